@@ -1,0 +1,1 @@
+"""Prompt text as files, with a loader."""

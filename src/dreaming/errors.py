@@ -1,0 +1,46 @@
+"""Every error that Dreaming raises on purpose. A message says what happened, where, and what to do next."""
+
+
+class DreamingError(Exception):
+    """The root of the family."""
+
+
+class BadInput(DreamingError):
+    """A file, argument or setting cannot be used."""
+
+
+class NotATranscript(BadInput):
+    """The content is in no transcript format that Dreaming reads."""
+
+
+class TooLarge(BadInput):
+    """The input is past a documented limit."""
+
+
+class NotFound(BadInput):
+    """No such record in this project."""
+
+
+class Conflict(DreamingError):
+    """Going ahead would overwrite somebody else's later work."""
+
+
+class Unavailable(DreamingError):
+    """The database or the server cannot be reached."""
+
+
+class ModelError(DreamingError):
+    """The model gave no usable answer."""
+
+    def __init__(self, message: str, *, retryable: bool = True, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retryable = retryable
+        self.retry_after = retry_after
+
+
+class BadAnswer(ModelError):
+    """The model answered, but with a refusal, or with something empty, cut off or malformed."""
+
+
+class BudgetSpent(ModelError):
+    """The daily budget or the provider's quota has run out. Work waits; it has not failed."""

@@ -1,0 +1,1 @@
+"""The chat model and the local embedding model."""

@@ -1,0 +1,1 @@
+"""Finding the entries and episodes that matter now."""

@@ -1,0 +1,1 @@
+"""What code can tell from a piece of text alone."""

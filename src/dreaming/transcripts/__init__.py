@@ -1,0 +1,1 @@
+"""Reading what agents leave behind into one transcript type."""

@@ -1,0 +1,64 @@
+"""The one shape that every transcript format is read into."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+
+class Role(StrEnum):
+    HUMAN = "human"
+    ASSISTANT = "assistant"
+    TOOL = "tool"
+    INJECTED = "injected"
+    """System prompts, instruction files, summaries, a parent agent's orders: never evidence."""
+
+
+class Action(StrEnum):
+    """What a tool call does, whatever its agent calls the tool."""
+
+    SHELL = "shell"
+    EDIT = "edit"
+    READ = "read"
+    """Reading or searching files."""
+    OTHER = "other"
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    name: str
+    action: Action
+    input: str
+    """The command line of a shell call. For an edit or a read, the path comes alone on the first line."""
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    role: Role
+    text: str
+    """What was said; in a tool turn, the result."""
+    at: datetime | None = None
+    """The turn's own time in UTC, where the format records one."""
+    call: Call | None = None
+    failed: bool = False
+
+    @property
+    def full_text(self) -> str:
+        """Everything that a quote may come from: a tool turn's call, then its result."""
+        if self.call is None:
+            return self.text
+        label = "$" if self.call.action is Action.SHELL else self.call.name
+        return f"{label} {self.call.input}\n{self.text}"
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    id: str
+    format: str
+    turns: tuple[Turn, ...]
+    named: bool = True
+    """False when the format has no session id, so `id` is a digest of the opening turn."""
+    agent: str | None = None
+    cwd: str | None = None
+    git_remote: str | None = None
+    warnings: tuple[str, ...] = ()
+    """What was lost or passed over in reading, such as a broken line and its number."""

@@ -1,0 +1,1 @@
+"""The Celery app: it wakes workers, and the database says what they do."""
