@@ -1,0 +1,64 @@
+"""Anthropic content blocks, as Claude Code, Claude.ai and plain message lists hold them."""
+
+from datetime import datetime
+
+from dreaming.transcripts.calls import looks_failed, make_call
+from dreaming.transcripts.draft import Draft
+from dreaming.transcripts.model import Role
+from dreaming.transcripts.speakers import split_user_text, without_spans
+from dreaming.transcripts.values import Record, block_text, blocks, first, output, word
+
+_REJECTIONS = (
+    "The user doesn't want to proceed",
+    "The user doesn't want to take this action",
+    "[Request interrupted by user",
+    "Permission for this tool use was denied",
+)
+_ANSWER_OPENINGS = ("User has answered your questions:", "Your questions have been answered:")
+_ANSWER_CLOSING = ". You can now continue with"
+
+
+def add_assistant(draft: Draft, content: object, at: datetime | None) -> None:
+    for block in blocks(content):
+        kind = word(block.get("type"))
+        if kind.endswith("tool_use"):
+            draft.ask(block.get("id"), make_call(block.get("name"), block.get("input")), at)
+        elif kind.endswith("tool_result"):
+            _add_result(draft, block, at, flagged=False)
+        else:
+            draft.say(Role.ASSISTANT, block_text(block), at)
+
+
+def add_user(draft: Draft, content: object, at: datetime | None, *, flagged: bool = False) -> None:
+    """`flagged` says that the writer marks every failure, so that output need not be guessed at."""
+    parts: dict[Role, list[str]] = {Role.INJECTED: [], Role.HUMAN: []}
+    for block in blocks(content):
+        if word(block.get("type")) == "tool_result":
+            _add_result(draft, block, at, flagged)
+            continue
+        for role, text in split_user_text(block_text(block)):
+            if text.strip():
+                parts[Role.INJECTED if draft.delegated else role].append(text)
+    for role, texts in parts.items():
+        draft.say(role, "\n".join(texts), at)
+
+
+def _add_result(draft: Draft, block: Record, at: datetime | None, flagged: bool) -> None:
+    call = draft.take(block.get("tool_use_id"))
+    text = without_spans(output(block.get("content")), "<system-reminder>", "</system-reminder>")
+    error = first(block, "is_error", "isError") if "is_error" not in block else block["is_error"]
+    # Only the harness can set the flag or name the tool, so a file or a page cannot pose as the person.
+    if error and text.startswith(_REJECTIONS):
+        notice, _, words = text.partition("the user said:")
+        draft.tool(call, notice.partition(" To tell you how")[0], at, failed=None)
+        _add_words(draft, words.partition("\n\nNote: The user's next message")[0].strip(), at)
+    elif call.name == "AskUserQuestion" and text.startswith(_ANSWER_OPENINGS):
+        draft.tool(call, "The user answered.", at)
+        _add_words(draft, text.partition(":")[2].partition(_ANSWER_CLOSING)[0], at)
+    else:
+        draft.tool(call, text, at, bool(error) or (error is None and not flagged and looks_failed(text)))
+
+
+def _add_words(draft: Draft, words: str, at: datetime | None) -> None:
+    harness = words.startswith("The user wants to clarify")
+    draft.say(Role.INJECTED if harness else Role.HUMAN, words, at, interjected=True)

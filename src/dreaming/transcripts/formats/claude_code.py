@@ -1,0 +1,103 @@
+"""Claude Code's session files, and the stream that its SDK prints."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from dreaming.transcripts.draft import Draft
+from dreaming.transcripts.formats.anthropic import add_assistant, add_user
+from dreaming.transcripts.model import Role
+from dreaming.transcripts.speakers import split_user_text
+from dreaming.transcripts.values import Record, mapping, moment, prose, string, word
+
+_MESSAGES = {"user", "assistant", "attachment"}
+_BOOKKEEPING = {
+    *("system", "progress", "summary", "file-history-snapshot", "queue-operation", "permission-mode"),
+    *("mode", "last-prompt", "ai-title", "custom-title", "agent-name", "pr-link", "bridge-session"),
+    *("result", "stream_event", "tag", "agent-color", "agent-setting", "worktree-state"),
+}
+
+
+def matches(record: Record) -> bool:
+    kind = word(record.get("type"))
+    if kind in ("user", "assistant"):
+        return isinstance(record.get("message"), dict)
+    if kind == "summary":
+        return "leafUuid" in record
+    return kind == "file-history-snapshot" or (kind in _BOOKKEEPING and "sessionId" in record)
+
+
+def read(records: Iterator[Record]) -> list[Draft]:
+    sessions: dict[str, _Session] = {}
+    session = nameless = _Session("")
+    seen: set[str] = set()
+    for record in records:
+        kind, uuid = word(record.get("type")), string(record.get("uuid"))
+        if kind not in _MESSAGES:
+            if kind not in _BOOKKEEPING:
+                session.draft.skip(kind)
+            continue
+        if uuid and uuid in seen:
+            continue
+        seen.add(uuid)
+        if key := _session_id(record):
+            session = sessions.get(key) or sessions.setdefault(key, _Session(key) if sessions else nameless)
+            session.draft.id = key
+        session.add(kind, record)
+    return [session.draft for session in sessions.values()] or [nameless.draft]
+
+
+def _session_id(record: Record) -> str:
+    own = string(record.get("sessionId") or record.get("session_id"))
+    if own and _is_delegated(record):
+        return f"{own}:agent-{string(record.get('agentId') or record.get('parent_tool_use_id')) or 'inline'}"
+    return own
+
+
+def _is_delegated(record: Record) -> bool:
+    return bool(record.get("isSidechain") or record.get("parent_tool_use_id"))
+
+
+def _is_injected(record: Record) -> bool:
+    return bool(
+        record.get("isMeta")
+        or record.get("isCompactSummary")
+        or record.get("isSynthetic")
+        or record.get("isApiErrorMessage")
+        or record.get("planContent")
+        or record.get("promptSource") == "system"
+        or mapping(record.get("origin")).get("kind", "human") != "human"
+    )
+
+
+class _Session:
+    def __init__(self, session_id: str) -> None:
+        self.draft = Draft("claude-code", session_id, "claude-code")
+        self._queued = ""
+
+    def add(self, kind: str, record: Record) -> None:
+        draft, at = self.draft, moment(record.get("timestamp"))
+        draft.cwd = draft.cwd or string(record.get("cwd"))
+        draft.delegated = _is_delegated(record)
+        content = mapping(record.get("message")).get("content")
+        if record.get("forkedFrom"):
+            return
+        if _is_injected(record):
+            draft.say(Role.INJECTED, prose(content), at)
+        elif kind == "assistant":
+            add_assistant(draft, content, at)
+        elif kind == "attachment":
+            self._add_queued(mapping(record.get("attachment")), at)
+        elif self._queued and prose(content).strip() == self._queued:
+            self._queued = ""
+        else:
+            add_user(draft, content, at, flagged=True)
+
+    def _add_queued(self, attachment: Record, at: datetime | None) -> None:
+        if attachment.get("type") != "queued_command":
+            return
+        self._queued = prose(attachment.get("prompt")).strip()
+        typed = attachment.get("commandMode", "prompt") == "prompt" and not _is_injected(attachment)
+        for role, text in split_user_text(self._queued):
+            self.draft.say(
+                role if typed and not self.draft.delegated else Role.INJECTED, text, at, interjected=True
+            )

@@ -1,0 +1,160 @@
+"""Codex CLI rollouts. Most things are written twice, as a model item and as a screen event."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+
+from dreaming.transcripts.calls import is_failure_code, make_call
+from dreaming.transcripts.draft import Draft
+from dreaming.transcripts.formats.responses import ToolItems, is_tool_item
+from dreaming.transcripts.model import Role
+from dreaming.transcripts.speakers import split_user_text
+from dreaming.transcripts.values import (
+    Record,
+    block_text,
+    blocks,
+    first,
+    mapping,
+    moment,
+    prose,
+    string,
+    word,
+)
+
+_TYPES = {"session_meta", "response_item", "event_msg", "turn_context", "compacted"}
+_QUIET_ITEMS = {"reasoning", "ghost_snapshot", "compaction", "tool_search_output"}
+_REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.M)
+_SPAWNED = "You are the newly spawned agent"
+
+
+def matches(record: Record) -> bool:
+    return word(record.get("type")) in _TYPES and isinstance(record.get("payload"), dict)
+
+
+def read(records: Iterator[Record]) -> list[Draft]:
+    sessions = [_Session()]
+    for record in records:
+        kind, payload = word(record.get("type")), mapping(record.get("payload"))
+        if kind == "session_meta" and sessions[-1].ends_at(payload):
+            sessions.append(_Session())
+        sessions[-1].add(kind, payload, moment(record.get("timestamp")))
+    return [session.draft for session in sessions]
+
+
+class _Session:
+    def __init__(self) -> None:
+        self.draft = Draft("codex", agent="codex")
+        self._tools = ToolItems(self.draft)
+        self._ancestors: set[str] = set()
+        self._copying = False
+        self._unpaired: Counter[tuple[str, Role, str]] = Counter()
+        self._call_ids: set[str] = set()
+        self._prompts: list[int] = []
+
+    def ends_at(self, meta: Record) -> bool:
+        return bool(self.draft.id) and string(meta.get("id")) not in {self.draft.id, *self._ancestors}
+
+    def add(self, kind: str, payload: Record, at: datetime | None) -> None:
+        if kind == "response_item":
+            self._add_item(payload, at)
+        elif kind == "event_msg":
+            self._add_event(payload, at)
+        elif kind == "session_meta":
+            self._add_meta(payload, at)
+        elif kind == "turn_context":
+            self.draft.cwd = self.draft.cwd or string(payload.get("cwd"))
+        elif kind != "compacted":
+            self.draft.skip(kind)
+
+    def _add_meta(self, meta: Record, at: datetime | None) -> None:
+        draft = self.draft
+        self._ancestors |= {string(meta.get(key)) for key in ("forked_from_id", "parent_thread_id")}
+        if draft.id:
+            self._copying = self._copying or string(meta.get("id")) != draft.id
+            return
+        draft.id, draft.cwd, draft.started = string(meta.get("id")), string(meta.get("cwd")), at
+        draft.git_remote = string(mapping(meta.get("git")).get("repository_url"))
+        draft.delegated = "subagent" in mapping(meta.get("source"))
+
+    def _is_copy(self, at: datetime | None) -> bool:
+        """A fork's history is copied in one go, so it bears the time at which the fork began."""
+        started = self.draft.started
+        if self._copying and not (at and started and (at - started).total_seconds() < 1):
+            self._copying = False
+        return self._copying
+
+    def _add_item(self, item: Record, at: datetime | None) -> None:
+        kind = word(item.get("type"))
+        if (
+            kind == "function_call_output"
+            and self.draft.delegated
+            and _SPAWNED in string(item.get("output"))[:200]
+        ):
+            if len(self._ancestors) > 1 or "" not in self._ancestors:
+                self.draft.rewind(0)
+                self._copying = False
+                return
+        if self._is_copy(at):
+            return
+        if kind == "message":
+            self._add_message("item", word(item.get("role")), item.get("content"), at)
+        elif is_tool_item(item):
+            self._call_ids.add(string(item.get("call_id")))
+            self._tools.add(item, at)
+        elif kind not in _QUIET_ITEMS:
+            self.draft.skip(kind)
+
+    def _add_event(self, event: Record, at: datetime | None) -> None:
+        kind = word(event.get("type"))
+        if self._is_copy(at):
+            return
+        if kind in ("user_message", "agent_message"):
+            self._add_message(
+                "event", "user" if kind == "user_message" else "assistant", event.get("message"), at
+            )
+        elif kind == "item_completed":
+            self._add_completed(mapping(event.get("item")), at)
+        elif kind == "thread_rolled_back" and type(count := event.get("num_turns")) is int and count > 0:
+            if undone := self._prompts[-count:]:
+                self.draft.rewind(undone[0])
+                del self._prompts[-count:]
+
+    def _add_completed(self, item: Record, at: datetime | None) -> None:
+        kind = word(item.get("type")).replace("_", "")
+        if kind in ("usermessage", "agentmessage"):
+            role = "user" if kind == "usermessage" else "assistant"
+            self._add_message("event", role, first(item, "content", "text"), at)
+        elif kind == "commandexecution" and string(item.get("id")) not in self._call_ids:
+            text = prose(first(item, "aggregated_output", "formatted_output", "stdout", "stderr"))
+            call = make_call("shell", {"command": item.get("command")})
+            self.draft.tool(call, text, at, is_failure_code(item.get("exit_code")))
+
+    def _add_message(self, channel: str, role: str, content: object, at: datetime | None) -> None:
+        if role == "assistant":
+            self._say_once(channel, Role.ASSISTANT, prose(content), at)
+        elif role != "user":
+            self.draft.say(Role.INJECTED, prose(content), at)
+        else:
+            parts = [part for block in blocks(content) for part in _user_parts(block_text(block))]
+            for speaker in (Role.INJECTED, Role.HUMAN):
+                text = "\n".join(text for who, text in parts if who is speaker and text.strip())
+                self._say_once(channel, Role.INJECTED if self.draft.delegated else speaker, text, at)
+
+    def _say_once(self, channel: str, role: Role, text: str, at: datetime | None) -> None:
+        gist = "".join(text[:400].split())[:120]
+        twin = ("event" if channel == "item" else "item", role, gist)
+        if self._unpaired[twin]:
+            self._unpaired[twin] -= 1
+        elif gist:
+            self._unpaired[channel, role, gist] += 1
+            if role is Role.HUMAN:
+                self._prompts.append(len(self.draft.turns))
+            self.draft.say(role, text, at)
+
+
+def _user_parts(text: str) -> Iterator[tuple[Role, str]]:
+    if request := _REQUEST.search(text):
+        yield Role.INJECTED, text[: request.start()]
+        text = text[request.end() :]
+    yield from split_user_text(text)

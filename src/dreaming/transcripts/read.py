@@ -1,0 +1,100 @@
+"""Files, folders and webhook bodies in; cleaned, redacted transcripts out."""
+
+import io
+import lzma
+import os
+import stat
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import zstandard
+
+from dreaming.errors import BadInput, NotATranscript, TooLarge
+from dreaming.text.secrets import clean
+from dreaming.transcripts import detect, limits, records, source
+from dreaming.transcripts.model import Transcript
+
+_EXPECTED = (
+    "Expected an agent's session file (such as Claude Code, Codex or Gemini CLI), a chat export, "
+    'a JSON list of messages with "role" and "content", "User:" and "Assistant:" text, or a dated daily log'
+)
+_PASSED_OVER = {".git", ".hg", ".svn", ".venv", "node_modules", "__pycache__", "__MACOSX", ".DS_Store"}
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    zstandard.ZstdError,
+    NotImplementedError,
+    UnicodeError,
+)
+
+
+def read_file(path: Path) -> list[Transcript]:
+    with _naming(str(path)):
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise OSError("it is not a regular file")
+        source.check_size(status.st_size, "the file")
+        with path.open("rb") as stream:
+            return _read_archive(stream) if source.is_zip(stream) else _read_stream(stream, path.absolute())
+
+
+def read_payload(data: str | list[Any] | dict[str, Any], name: str = "transcript") -> list[Transcript]:
+    """Read a message list, a parsed document, or the text of any supported file."""
+    with _naming(name):
+        if isinstance(data, str):
+            return _read_stream(io.BytesIO(clean(data).encode()), Path(Path(name).name))
+        return detect.from_records(records.flatten(data), [])
+
+
+def files_under(folder: Path) -> list[Path]:
+    found = []
+    with _naming(str(folder)):
+        os.scandir(folder).close()
+    unreadable: list[OSError] = []
+    for parent, folders, names in os.walk(folder, onerror=unreadable.append):
+        folders[:] = [name for name in folders if name not in _PASSED_OVER]
+        twins = {f"{name}.zst" for name in names}
+        found += [Path(parent, name) for name in names if name not in twins and name not in _PASSED_OVER]
+    # A folder that cannot be listed stays in, so that reading it reports the loss.
+    return sorted([*found, *(Path(error.filename) for error in unreadable)])
+
+
+def _read_stream(stream: IO[bytes], path: Path) -> list[Transcript]:
+    warnings: list[str] = []
+    return detect.from_lines(source.lines(stream, warnings), path, warnings)
+
+
+def _read_archive(stream: IO[bytes]) -> list[Transcript]:
+    found = []
+    for name, member in source.members(stream):
+        try:
+            found += _read_stream(member, Path(Path(name).name))
+        except NotATranscript:
+            continue  # Exports hold pictures and account data beside the conversations.
+    if not found:
+        raise NotATranscript("the archive holds none")
+    return found
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    name = clean(name)
+    try:
+        yield
+    except NotATranscript as error:
+        raise NotATranscript(f"{name} is not a transcript: {error}. {_EXPECTED}.") from None
+    except TooLarge as error:
+        raise TooLarge(f"{name} is too large: {error}.") from None
+    except BadInput as error:
+        raise BadInput(f"{name} cannot be read: {error}.") from None
+    except RecursionError:
+        raise TooLarge(
+            f"{name} is too large: its JSON is nested over {limits.NESTING} levels deep."
+        ) from None
+    except (OSError, *_DAMAGE) as error:
+        raise BadInput(f"{name} cannot be read: {getattr(error, 'strerror', None) or error}.") from error

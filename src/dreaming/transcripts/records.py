@@ -1,0 +1,149 @@
+"""JSON objects out of lines or documents, losing as little as possible to damage."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+import orjson
+
+from dreaming.transcripts import source
+from dreaming.transcripts.values import Record
+
+_OPENING = re.compile(rb'\s{0,80}(?:\{\s{0,80}(?:"|$)|\[\s{0,80}(?:[{\[]|$))')
+_VALUE = re.compile(r'\{\s*"|\[\s*[{\[]')
+_RECORD = re.compile(r'\{\s?"')
+_TOP_LEVEL = re.compile(r"^[{\[]", re.M)
+_DECODER = json.JSONDecoder(strict=False)
+_NAMED_LINES = 20
+_REPAIRS = 5
+
+
+def opens_json(line: bytes) -> bool:
+    return _OPENING.match(line) is not None
+
+
+def one_to_a_line(head: list[bytes]) -> bool:
+    """Whether these lines, the first of which opens JSON, each hold whole records."""
+    opening = head[0].strip()
+    if len(head) == 1 or _closes(opening):
+        return True
+    if opening.startswith(b"[") or opening.endswith((b"{", b"[")):
+        return False
+    return any(line.startswith(b"{") and _closes(line) for line in head[1:5])
+
+
+def _closes(line: bytes) -> bool:
+    return line[-80:].rstrip().endswith((b"}", b"]"))
+
+
+def flatten(value: object) -> Iterator[Record]:
+    """An array stands for its items. An array inside it is a conversation of its own."""
+    if isinstance(value, dict):
+        yield value
+    elif isinstance(value, list):
+        for item in value:
+            if isinstance(item, dict):
+                yield item
+            elif _is_pair(item):
+                yield {"role": item[0], "content": item[1]}
+            elif isinstance(item, list):
+                yield {"messages": item}
+
+
+def _is_pair(item: object) -> bool:
+    return isinstance(item, list) and len(item) == 2 and isinstance(item[0], str)
+
+
+def from_lines(lines: Iterator[bytes], warnings: list[str]) -> Iterator[Record]:
+    bad = lists = 0
+    for number, line in enumerate(lines, 1):
+        try:
+            values, whole = [orjson.loads(line)], True
+        except orjson.JSONDecodeError:
+            values, whole = _salvage(source.decode(line).strip("\ufeff\0 \t\r"))
+        if not whole and (bad := bad + 1) <= _NAMED_LINES:
+            warnings.append(
+                f"line {number} is cut off or is not JSON; {'part of it' if values else 'it'} was skipped"
+            )
+        for value in values:
+            if type(value) is dict:
+                yield value
+            elif isinstance(value, list):
+                if (lists := lists + 1) > 1:
+                    yield {"messages": []}  # A list to a line is a conversation to a line.
+                yield from flatten(value)
+    if bad > _NAMED_LINES:
+        warnings.append(f"{bad - _NAMED_LINES:,} more broken lines were skipped")
+
+
+def _salvage(line: str) -> tuple[list[object], bool]:
+    """The values on a line that is not one strict JSON value, and whether that was all of it."""
+    values: list[object] = []
+    position, whole = 0, True
+    while found := _VALUE.search(line, position):
+        whole = whole and not line[position : found.start()].strip(", \t\r\0\ufeff")
+        try:
+            value, position = _DECODER.raw_decode(line, found.start())
+        except ValueError:
+            return values + _after_crash(line, found.end()), False
+        values.append(value)
+    return values, whole and not line[position:].strip(", \t")
+
+
+def _after_crash(line: str, start: int) -> list[object]:
+    """A writer that died in mid-record leaves its successor's first record on the same line."""
+    for found in islice(_RECORD.finditer(line, start), 20) if line.endswith("}") else ():
+        try:
+            value, end = _DECODER.raw_decode(line, found.start())
+        except ValueError:
+            continue
+        if end == len(line):
+            return [value]
+    return []
+
+
+def from_document(data: bytearray, warnings: list[str]) -> Iterator[Record]:
+    try:
+        values = [orjson.loads(data)]
+    except orjson.JSONDecodeError:
+        values = list(_values(source.decode(data).rstrip("\0 \t\r\n"), warnings))
+    data.clear()
+    for value in values:
+        yield from flatten(value)
+
+
+def _values(text: str, warnings: list[str]) -> Iterator[object]:
+    position = repairs = 0
+    while found := _VALUE.search(text, position):
+        try:
+            value, position = _DECODER.raw_decode(text, found.start())
+        except json.JSONDecodeError as error:
+            if (repairs := repairs + 1) > _REPAIRS or text.find("\n", error.pos) < 0:
+                warnings.append(f"line {error.lineno} is cut off or is not JSON; read up to there")
+                yield _partial(text[found.start() : error.pos])
+                return
+            text, position = _repaired(text, error, found.start(), warnings)
+        else:
+            yield value
+
+
+def _repaired(text: str, error: json.JSONDecodeError, start: int, warnings: list[str]) -> tuple[str, int]:
+    """The text without the fault, and where to go on."""
+    before = text[: error.pos].rstrip()
+    if before.endswith(",") and text[error.pos] in "]}":
+        return f"{before[:-1]} {text[len(before) :]}", start
+    warnings.append(f"line {error.lineno} is not JSON; it was skipped")
+    line_start = text.rfind("\n", 0, error.pos) + 1
+    if line_start > start and text[start] == "{" and _TOP_LEVEL.match(text, line_start):
+        return text, line_start
+    return text[:line_start] + text[text.find("\n", error.pos) :], min(start, line_start)
+
+
+def _partial(text: str) -> object:
+    from pydantic_core import from_json  # Slow to import, and only a damaged file needs it.
+
+    try:
+        return from_json(text.encode(errors="replace"), allow_partial=True)
+    except ValueError:
+        return None
