@@ -106,7 +106,9 @@ def _cached(folder: Path) -> Path | None:
 def _download(folder: Path) -> Path:
     """fastembed's own download sleeps between retries for most of a minute when there is no network."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_url, snapshot_download
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
+    disable_progress_bars()
     folder.mkdir(parents=True, exist_ok=True)
     get_hf_file_metadata(hf_hub_url(_MODEL, _WEIGHTS), timeout=_CONNECT_SECONDS)
     return Path(snapshot_download(_MODEL, cache_dir=folder, allow_patterns=list(_FILES)))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from dreaming.text.words import STOP, UNSPACED, wordset
 
@@ -31,21 +32,27 @@ _SUBCOMMANDS = {
 }
 _TARGETED = wordset("make just npx bunx uvx rake")
 _ALONE = wordset("pytest tox nox mypy pyright tsc eslint prettier jest vitest rspec phpunit ctest gofmt")
-_PROGRAMS = {*_SUBCOMMANDS, *_TARGETED, *_ALONE} | wordset("""aws bash bazel black buf cat cd chmod cmake cp
-    curl deno export find gcloud gh grep java ls mix mkdir mv node php pod psql python python3 rails rg rm rsync
-    ruby sed sh source ssh sudo swift systemctl tar task tilt wget xcodebuild""")
+_PROGRAMS = {*_SUBCOMMANDS, *_TARGETED, *_ALONE} | wordset("""
+    aws bash bazel black buf cat cd chmod cmake cp curl deno export find gcloud gh grep java ls mix mkdir mv
+    node php pod psql python python3 rails rg rm rsync ruby sed sh source ssh sudo swift systemctl tar task
+    tilt wget xcodebuild
+""")
 _ENGLISH = wordset("make just go bundle find black export source task cat node swift mix pod tilt")
 _TAKES_NAME = wordset("run exec compose mod pub nextest pip dlx -m")
 _NOT_TARGET = STOP | wordset("sure certain sense changes one two things first again locally directly")
-_EXTENSIONS = wordset("""adoc bash bat bazel c cc cfg cjs cmake conf cpp cs csproj css csv dart db env ex exs go
-    gql gradle graphql h hcl hpp html ini ipynb java jinja js json jsonc jsonl jsx kt kts lock lua md mdx mjs mk
-    mod nix php plist png prisma properties proto ps1 py pyi rb rs rst scala scss sh sql sqlite sum svelte svg
-    swift tf tfvars toml ts tsv tsx txt vue xml yaml yml zig""")
+_EXTENSIONS = wordset("""
+    adoc bash bat bazel c cc cfg cjs cmake conf cpp cs csproj css csv dart db env ex exs go gql gradle
+    graphql h hcl hpp html ini ipynb java jinja js json jsonc jsonl jsx kt kts lock lua md mdx mjs mk mod
+    nix php plist png prisma properties proto ps1 py pyi rb rs rst scala scss sh sql sqlite sum svelte svg
+    swift tf tfvars toml ts tsv tsx txt vue xml yaml yml zig
+""")
 _FILES = wordset(
     "Makefile Dockerfile Justfile justfile Gemfile Podfile Procfile Rakefile Jenkinsfile CODEOWNERS"
 )
-_FOLDERS = wordset("""app apps assets bin cmd config crates dist docs examples internal lib migrations
-    node_modules packages pkg public scripts src static test tests tools vendor""")
+_FOLDERS = wordset("""
+    app apps assets bin cmd config crates dist docs examples internal lib migrations node_modules packages
+    pkg public scripts src static test tests tools vendor
+""")
 _ROOTED = re.compile(
     r"\.{1,2}/.|~/.|\.\w[\w-]*/|[A-Za-z]:\\|/(?:etc|opt|usr|var|tmp|home|mnt|srv|data|Users)/"
 )
@@ -132,7 +139,7 @@ def _prose_commands(text: str) -> Iterator[str]:
 def _command(words: list[str], told: bool) -> list[str]:
     """The leading words that make a command; none when the program is only mentioned."""
     taken = [_bare(words[0])]
-    for last, word in zip(words, words[1:], strict=False):
+    for last, word in pairwise(words):
         if not last.endswith(taken[-1]) or not _continues(taken, _bare(word), told):
             break
         taken.append(_bare(word))

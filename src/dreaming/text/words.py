@@ -23,11 +23,12 @@ _BRITISH = re.compile(
     r"(?<=\w{3})is(?=(?:e|es|ed|er|ers|ing|ation|ations)$)|(?<=\w{3})our(?=(?:s|ed|ite|al)?$)|(?<=anal)ys(?=e)"
 )
 _AMERICAN = {"is": "iz", "our": "or", "ys": "yz"}
+# By where each alphabet starts. A stemmer leaves words of another script as they are.
 _STEMMERS = [
-    (re.compile("[\u0400-\u04ff]"), SnowballStemmer("russian")),
-    (re.compile("[\u0370-\u03ff]"), SnowballStemmer("greek")),
-    (re.compile("[\u0600-\u06ff]"), SnowballStemmer("arabic")),
-    (re.compile(""), SnowballStemmer("english")),
+    ("\u0600", SnowballStemmer("arabic")),
+    ("\u0400", SnowballStemmer("russian")),
+    ("\u0370", SnowballStemmer("greek")),
+    ("", SnowballStemmer("english")),
 ]
 
 
@@ -35,17 +36,31 @@ def wordset(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-STOP = wordset("""
+_ENGLISH = wordset("""
     a about after again all also always am an and any anything are as at be because been before being both
     but by can cannot could did do does doing done each either else every for from had has have having he her
     here him his how i if in instead into is it its just may me might more much must my never no nor not now
     of on once only onto or our ours over please rather shall she should so some something such than that the
     their them then there these they this those to too until upon us use used uses using very via was we were
-    what when whenever where whether which while who whom whose why will with within without would yes you your
+    what when whenever where whether which while who whom whose why will with within without would yes you
+    your
+""")
+_FOREIGN = wordset("""
     al con de del el en es la las los para por que se su un una y au aux dans des du est et le les par pour
     sont sur une das dem den der die ein eine einen für im ist mit sind und von werden wird zu da em na um uma
     di il che в во для и из к как на не о от по с у что это
 """)
+STOP = _ENGLISH | _FOREIGN
+
+
+def is_english(text: str) -> bool:
+    """Whether the embedding model can read a text. A bare name or command passes."""
+    letters = [letter for letter in text[:1000] if letter.isalpha()]
+    if sum(letter > "\u024f" for letter in letters) > 0.15 * len(letters):
+        return False
+    words = text[:1000].lower().split()
+    foreign = sum(word in _FOREIGN or (word.isalpha() and not word.isascii()) for word in words)
+    return foreign <= sum(word in _ENGLISH for word in words)
 
 
 def terms(text: str) -> list[str]:
@@ -55,6 +70,9 @@ def terms(text: str) -> list[str]:
 
 @lru_cache(maxsize=1 << 16)
 def _terms(chunk: str) -> tuple[str, ...]:
+    word = chunk.strip('`.,;:()"').lower()
+    if word.isascii() and word.isalpha() and chunk[1:].islower():
+        return () if word in STOP else (stem(word),)
     found: list[str] = []
     for run, token in _TOKEN.findall(_expanded(_plain(chunk))):
         if run:
@@ -80,8 +98,12 @@ def stem(word: str) -> str:
     """The stem of a lower-case word. What is not made of letters stays whole."""
     if not word.isalpha():
         return word
-    stemmer = next(stemmer for script, stemmer in _STEMMERS if script.search(word))
-    return str(stemmer.stem_word(_BRITISH.sub(lambda match: _AMERICAN[match[0]], word)))
+    stemmer = next(stemmer for start, stemmer in _STEMMERS if word[0] >= start)
+    return str(stemmer.stem_word(american(word)))
+
+
+def american(word: str) -> str:
+    return _BRITISH.sub(lambda match: _AMERICAN[match[0]], word)
 
 
 # Not NFKC, which would turn 10² into 102.
@@ -115,7 +137,7 @@ _LABEL = re.compile(
 )
 _BOLD = re.compile(r"(?<!\S)\*\*(\w[^*]*)\*\*(?![\w/])")
 _LITERAL = re.compile(r"""(`+[^`]+`+|(?<!\w)"[^"]+"(?!\w)|(?<!\w)'[^']+'(?!\w))""")
-_CASED = re.compile(r"^-|[_/\\=$%@]|\w\.\w|^[a-z]+[A-Z]|\d[A-Za-z]|^[B-HJ-Z]$|^[KMGT]b")
+_CASED = re.compile(r"^-|[_/\\=$%@]|\w\.\w|^[a-z]+[A-Z]|\d[A-Za-z]|^[B-HJ-Z]$|^[KMGT]b|^(?:US|IT)\b")
 _GAP = re.compile(rf"(?<=[{UNSPACED}])[ ,]+|[ ,]+(?=[{UNSPACED}])")
 
 

@@ -1,0 +1,120 @@
+"""What code can tell about two statements, and what it forbids a model to do with them."""
+
+from dataclasses import dataclass
+
+from dreaming.pipelines import certainty, objections
+from dreaming.text import lexicon
+from dreaming.text.difference import Difference
+from dreaming.text.statement import Statement, read, spell
+from dreaming.text.words import canonical
+from dreaming.vocabulary import Relation
+
+# Longer texts are documents, not statements, and lining their words up takes too long.
+_LONGEST = 4000
+
+
+@dataclass(frozen=True)
+class Verdict:
+    relation: Relation
+    certain: bool
+    """When false, `relation` is a guess for a model or a person to check."""
+    why: str
+
+
+def compare(old: str, new: str, cosine: float | None) -> Verdict:
+    """How `new` stands to `old`. The cosine can raise a doubt; it never makes a merge or conflict certain."""
+    if settled := _settled(old, new):
+        return settled
+    one, other = read(old[:_LONGEST]), read(new[:_LONGEST])
+    difference = Difference(one.words, other.words)
+    if (
+        other.change is None
+        and not difference.turned_down
+        and (apart := objections.other_subject(difference))
+    ):
+        return Verdict(Relation.DISTINCT, True, apart)
+    if not _close(difference, other, _trusted(cosine, one, other)):
+        return Verdict(Relation.DISTINCT, True, "they have little in common")
+    return _guess(one, other, difference)
+
+
+def veto(old: str, new: str, relation: Relation) -> str:
+    """Why a model's verdict must not be acted on, or "" when it may be."""
+    if relation is Relation.DISTINCT:
+        return ""
+    if settled := _settled(old, new):
+        less = settled.relation is Relation.DUPLICATE and not certainty.same(read(old).words, read(new).words)
+        if relation is Relation.REFINES and less:
+            return "the new statement says less than the old"
+        agreed = settled.relation is relation or (settled.relation, relation) == (
+            Relation.DUPLICATE,
+            Relation.REFINES,
+        )
+        return "" if agreed else settled.why
+    if max(len(old), len(new)) > _LONGEST:
+        return "they are too long to check"
+    return _OBJECTIONS[relation](read(old), read(new))
+
+
+def same_lesson(old: str, new: str, cosine: float | None) -> bool:
+    """Whether `new` is `old` come back in other words. Its opposite, or another value, is not."""
+    if settled := _settled(old, new):
+        return settled.relation is not Relation.CONFLICT
+    one, other = read(old[:_LONGEST]), read(new[:_LONGEST])
+    whole, heads = Difference(one.words, other.words), Difference(one.head, other.head)
+    if objections.disagreement(one, other) or whole.rivals(lexicon.SCOPES) or objections.other_subject(whole):
+        return False
+    if any(len(gap.old) + len(gap.new) <= 3 for gap in heads.substitutions) and heads.overlap >= 0.5:
+        return False
+    cosine = _trusted(cosine, one, other)
+    return max(whole.overlap, heads.overlap) >= 0.55 or (cosine is not None and cosine >= 0.62)
+
+
+_OBJECTIONS = {
+    Relation.DUPLICATE: objections.to_duplicate,
+    Relation.REFINES: objections.to_refinement,
+    Relation.CONFLICT: objections.to_conflict,
+}
+
+
+def _settled(old: str, new: str) -> Verdict | None:
+    if canonical(old) == canonical(new):
+        return Verdict(Relation.DUPLICATE, True, "they differ only in spelling")
+    if max(len(old), len(new)) > _LONGEST:
+        return None
+    one, other = read(old), read(new)
+    if certainty.same(one.words, other.words):
+        return Verdict(Relation.DUPLICATE, True, "they say the same in the same words")
+    if one.change is None and certainty.extends(other.words, one.words):
+        return Verdict(Relation.DUPLICATE, True, "the old statement already says all of the new")
+    if other.change is None and certainty.extends(one.words, other.words):
+        return Verdict(Relation.REFINES, True, "the new statement keeps the old and adds to it")
+    why = certainty.conflict(one, other)
+    return Verdict(Relation.CONFLICT, True, why) if why else None
+
+
+def _trusted(cosine: float | None, old: Statement, new: Statement) -> float | None:
+    return cosine if old.english and new.english else None
+
+
+def _close(difference: Difference, new: Statement, cosine: float | None) -> bool:
+    overlap = difference.overlap
+    if difference.turned_down and (overlap >= 0.25 or any(w.is_value for w in difference.turned_down)):
+        return True
+    if min(len(difference.old), len(difference.new)) > 1 and max(difference.kept, difference.known) == 1:
+        return True
+    if new.change is not None and overlap >= 0.3:
+        return True
+    if cosine is None:
+        return overlap >= 0.28
+    return cosine >= 0.53 or (cosine >= 0.4 and overlap >= 0.35) or overlap >= 0.6
+
+
+def _guess(old: Statement, new: Statement, difference: Difference) -> Verdict:
+    if why := objections.disagreement(old, new):
+        return Verdict(Relation.CONFLICT, False, why)
+    if difference.kept >= 0.75 and len(difference.added) > len(difference.lost) + 1:
+        return Verdict(Relation.REFINES, False, f"the new statement adds {spell(difference.added[:8])}")
+    if len(difference.substitutions) == 1 and difference.overlap >= 0.5:
+        return Verdict(Relation.CONFLICT, False, str(difference.substitutions[0]))
+    return Verdict(Relation.DUPLICATE, False, "they may say the same in other words")

@@ -1,0 +1,133 @@
+"""An exact index of one project's entries or episodes, in memory."""
+
+import threading
+from array import array
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dreaming.recall.postings import Match, Postings
+from dreaming.recall.vectors import Vectors
+from dreaming.text.words import is_english
+
+Scores = NDArray[np.float32]
+
+# How many of the best rows a shortlist reads letter by letter.
+_REREAD = 60
+# A hit must score at least this share of the best one.
+_BAND = 0.5
+
+
+@dataclass(frozen=True)
+class Hit:
+    id: str
+    text: str
+    score: float
+    cosine: float | None
+
+
+class Index:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._rows: dict[str, int] = {}
+        self._ids: list[str] = []
+        self._texts: list[str] = []
+        self._groups: dict[Hashable, int] = {}
+        self._group_of = array("i")
+        self._postings = Postings()
+        self._vectors = Vectors()
+
+    def put(self, id: str, text: str, vector: bytes | None, group: Hashable) -> None:
+        """Insert or replace. `group` is the label that a query's `accept` is asked about."""
+        with self._lock:
+            label = self._groups.setdefault(group, len(self._groups))
+            row = self._rows.get(id, len(self._ids))
+            self._vectors.put(row, vector)
+            if row == len(self._ids):
+                self._rows[id] = row
+                self._ids.append(id)
+                self._texts.append(text)
+                self._group_of.append(label)
+                self._postings.add(row, text)
+            elif text != self._texts[row]:
+                self._postings.remove(row, self._texts[row])
+                self._postings.add(row, text)
+            self._texts[row], self._group_of[row] = text, label
+
+    def shortlist(
+        self, text: str, vector: Scores | None, accept: Callable[[Hashable], bool], limit: int = 5
+    ) -> list[Hit]:
+        """The entries most like a statement, however little that is."""
+        from rapidfuzz.fuzz import token_set_ratio
+
+        with self._lock:
+            wanted = self._wanted(accept)
+            if limit < 1 or not wanted.any():
+                return []
+            match, cosines = self._postings.match(text, wanted), self._vectors.cosines(vector)
+            overlap = 2 * match.shared / (match.weight + match.lengths)
+            scores = _meaning(cosines, overlap, is_english(text)) + 0.25 * overlap
+            hits = self._best(scores, cosines, wanted, max(limit, _REREAD))
+        spelled = text[:1000].lower()
+        hits = [
+            replace(hit, score=hit.score + 0.002 * token_set_ratio(spelled, hit.text[:1000].lower()))
+            for hit in hits
+        ]
+        return sorted(hits, key=lambda hit: (hit.text != text, -hit.score))[:limit]
+
+    def search(
+        self, query: str, vector: Scores | None, accept: Callable[[Hashable], bool], limit: int
+    ) -> list[Hit]:
+        """What bears on a question or a working context, best first; nothing when nothing does."""
+        with self._lock:
+            wanted = self._wanted(accept)
+            if limit < 1 or not query.strip() or not wanted.any():
+                return []
+            match, cosines = self._postings.match(query, wanted), self._vectors.cosines(vector)
+            english = is_english(query)
+            words = match.bm25 / max(min(match.weight, 6), float(match.bm25.max()))
+            scores = _meaning(cosines, words, english) + 0.25 * words + 0.1 * match.named
+            hits = self._best(scores, cosines, wanted & _relevant(match, cosines, english), limit)
+        return [hit for hit in hits if hit.score >= _BAND * hits[0].score or hit is hits[0]]
+
+    def _wanted(self, accept: Callable[[Hashable], bool]) -> NDArray[np.bool_]:
+        accepted = np.array([bool(accept(group)) for group in self._groups], np.bool_)
+        return accepted[np.array(self._group_of, np.intp)]
+
+    def _best(self, scores: Scores, cosines: Scores, among: NDArray[np.bool_], limit: int) -> list[Hit]:
+        rows = np.flatnonzero(among)
+        if len(rows) > limit:
+            rows = rows[scores[rows] >= np.partition(scores[rows], -limit)[-limit]]
+        return [
+            Hit(self._ids[row], self._texts[row], float(scores[row]), _known(float(cosines[row])))
+            for row in rows[np.argsort(-scores[rows], kind="stable")[:limit]]
+        ]
+
+
+def _known(cosine: float) -> float | None:
+    return None if np.isnan(cosine) else min(cosine, 1.0)
+
+
+def _meaning(cosines: Scores, words: Scores, english: bool) -> Scores:
+    """The cosine, or a guess at it from shared words, so that a row with no vector competes on equal terms.
+
+    The model finds any two texts in one foreign language alike, so there the guess weighs more.
+    """
+    guess = 0.15 + 0.6 * words
+    trust = 1.0 if english else 0.3
+    return np.where(np.isnan(cosines), guess, trust * cosines + (1 - trust) * guess)
+
+
+def _relevant(match: Match, cosines: Scores, english: bool) -> NDArray[np.bool_]:
+    """Meaning alone, words alone, or some of each."""
+    of_query = match.shared / match.weight
+    # A long context covers little of itself with any one row; there it counts how much of the row it covers.
+    of_row = np.where(match.shared > 1.2, match.shared / np.minimum(match.lengths, 20), 0)
+    cover = np.maximum(of_query, of_row)
+    by_words = match.named | (cover >= (0.3 if english else 0.18))
+    if not english:
+        return by_words
+    by_both = (cosines >= 0.36) | ((match.shared > 0) & (cosines + 0.5 * cover >= 0.38))
+    return np.where(np.isnan(cosines), by_words, by_both | match.named | (cover >= 0.6))
