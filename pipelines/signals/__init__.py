@@ -1,0 +1,1 @@
+"""The moments of a session that teach something."""

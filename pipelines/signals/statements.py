@@ -1,0 +1,176 @@
+"""What kind of thing a person's sentence is: a standing rule, a taste, a decision, a correction, or none."""
+
+import re
+from enum import StrEnum
+
+
+class Signal(StrEnum):
+    STANDING = "standing"
+    """An order that says of itself that it lasts: "always ...", "never ...", "from now on ..."."""
+    RULE = "rule"
+    TASTE = "taste"
+    DECISION = "decision"
+    CORRECTION = "correction"
+    WITHDRAWAL = "withdrawal"
+    FIX = "fix"
+    """A command failed, and worked with a changed flag, variable or wrapper, or after a setup step."""
+    OBSTACLE = "obstacle"
+    """The environment refused a call, and no fix was seen."""
+    FAILURE = "failure"
+    """Any other failed call, such as a red test."""
+
+
+def _any(*patterns: str) -> re.Pattern[str]:
+    """The patterns are in lower case, as `plain` gives a sentence."""
+    return re.compile("|".join(patterns))
+
+
+_OPENS = r"(?:^|[,;:–—] ?|\s- )[\"*(]*(?:(?:and|but|so|also|please|just|ok|okay|oh|btw|now|then),? )*"
+_TOLD = (
+    r"\b(?:(?:i|we)(?: want| need| expect|'d like| would like) (?:you|us) to|(?:you|we) (?:must|should|need to|have to)"
+    r"|(?:remember|make sure|be sure)(?: to| that you| you| we)|let's|(?:rule|convention|policy|practice) is to"
+    r"|(?:can|could) you(?: please)?) "
+)
+_NOT_AN_ORDER = (
+    r"(?!(?:mind|happy|glad|here|there|welcome|good|great|nice|a|an|the|be|been|feel|hesitate|heard|seen|had|got"
+    r"|thought|knew|saw|said|did|was|were|have|get|know|remember|strive|aim|stop|underestimate|again[.!]|\w+[^e]ed"
+    r"|(?!bring|ping)\w+ing|\w+[^su]s)\b)[a-z]"
+)
+_HENCEFORTH = (
+    r"\b(?:from now on|from (?:here|today) on|(?:going|moving) forward|henceforth|in (?:the )?future,"
+    r"|as a (?:general )?rule|for future reference)"
+)
+_ORDER = _any(
+    _TOLD,
+    rf"{_OPENS}(?:always|never|don'?t|do not|use|run|keep|write|put|add|start|end|prefix|name|avoid|include|prefer"
+    r"|make|ask|answer|reply|respond|call|send|give|format|sign|commit|check|stop|only|no)\b",
+    r"\b(?:must|should|need to|(?:we|you)(?:'ll| will|'re| are)? (?:be )?(?:always|never|only|us(?:e|ing)))\b",
+    rf"{_HENCEFORTH},? (?:please|all|every|we|(?!(?:i|it|this|that|there|the|you|if|and|with|in|to)\b)[a-z]+ )",
+)
+_ALWAYS = _any(
+    rf"(?:{_OPENS}|{_TOLD}|{_OPENS}we |\bthat we )(?:always|never(?: ever)?) {_NOT_AN_ORDER}",
+    r"\bmust (?:always|never) \w",
+)
+_LASTING_ELSEWHERE = (
+    r"\b(?:siempre|nunca|jamás|a partir de ahora|de ahora en adelante|sempre|a partir de agora|d'ora in poi|toujours"
+    r"|jamais|désormais|dorénavant|immer|niemals|nie mehr|ab jetzt|ab sofort|künftig|altijd|nooit|voortaan|zawsze"
+    r"|nigdy|всегда|никогда|отныне|впредь|завжди|ніколи|asla|her zaman|selalu|luôn|دائم\w*)\b"
+    r"|以后|今后|从现在|总是|始终|永远|一律|必须|禁止|今後|これからは|常に|必ず|絶対に|항상|앞으로|절대|हमेशा"
+)
+_LASTING = _any(
+    _HENCEFORTH, r"\b(?:always|never(?! ?mind)|whenever|every time|by default)\b", _LASTING_ELSEWHERE
+)
+_RULE = _any(
+    r"\b(?:must(?! (?:be (?:a|an|the|some\w*)|have \w+(?:ed|en)|say|admit)\b)|should (?:always|never)|invariant)\b",
+    r"\b(?:we|you) (?:should ?n[o']t|shouldnt|may not|are not allowed)\b",
+    rf"{_OPENS}(?:do not|don'?t|avoid|stop) (?!(?:worry|hesitate|know|think|understand|see|care|be|get|mind)\b)\w",
+    rf"{_OPENS}no (?!(?:problem|worries|way|idea|need|thanks|it|i|that|this)\b)\w+(?: \w+){{0,2}}(?:!|,? please| ever)",
+    r"\b(?:our|the|a|team|house|project) (?:\w+ )?(?:convention|policy|rule|standard)s? (?:\w+ ){0,3}(?:is|are)\b",
+    rf"{_OPENS}(?:we (?:only )?(?:use|don'?t use|do not use|deploy|keep)|only (?:use|run)|whenever|every time you)\b",
+    rf"{_OPENS}(?:remember|keep in mind|for the record)(?: that|:)",
+    r"\b(?:needs?|ha(?:s|ve)) to be \w+ed (?:before|after|first)\b",
+    rf"{_OPENS}(?:before|after) (?:you \w+|\w+ing|every|each)\b[^,]{{0,40}}, (?!(?:i|it|the|we)\b)",
+    _LASTING_ELSEWHERE,
+)
+_TASTE = _any(
+    r"\bi(?: really| much| generally| usually| always|'d| would)? (?:prefer|hate|dislike|can't stand)\b",
+    r"\bi (?:really )?(?:don'?t|do not) like\b",
+    r"\bi (?:don'?t|do not|never) want (?:you to|to (?:have|see|use)|any)\b",
+    r"\bi like (?:my|to have|it when)\b|\bmy preference\b|^(?:please )?call me\b|\bi'?m allergic\b",
+    r"\b(?:prefiero|prefiro|preferisco|je préfère|ich bevorzuge|предпочитаю)\b|我喜欢|我不喜欢|が好き",
+)
+_DECISION = _any(
+    r"\b(?:let'?s|we'll|we will|we're|we are) (?:stick|sticking|stay|go|going|standardi[sz]e) (?:to|with|on)\b(?<!going to)",
+    r"\bwe(?:'ve| have)? (?:decided|chose|agreed|settled on|picked|switched|moved|migrated|renamed)\b",
+    r"\b(?:the )?decision(?: is|:)",
+)
+_CONTRAST = _any(r"\b(?:use|using|run|prefer)\b.{1,80}(?:, not? |\binstead of\b|\brather than\b)")
+_OBJECTS = _any(
+    r"^\W*(?:no+|nope|wrong|stop|wait|actually|nein|non|não|нет)\b[,.!:]",
+    r"\b(?:that'?s (?:not|wrong)|i (?:already )?(?:told you|said)|i undid|instead\b|not what i)|^(?:不对|不是|違)",
+)
+_WITHDRAWS = _any(
+    r"\b(?:forget|ignore|disregard|scrap|drop|scratch) (?:about )?(?:(?:the|that|my|our) (?:\S+ ){0,3}"
+    r"(?:rule|convention|instruction|requirement|policy|preference)|what i (?:said|told you))",
+    r"\b(?:we|you|i) (?:no longer|don'?t|do not) (?:need|have|use|require|want)\b(?:(?<=longer need)|.*\bany ?more\b)",
+    r"\b(?:we|you|i) no longer \w|\bno longer (?:applies|apply|holds|needed|required|necessary)\b",
+    r"\b(?:olvida la regla|vergiss die regel|oublie la règle|забудь правило)|不再需要",
+)
+_ONE_OFF = _any(
+    r"\b(?:for now|for the moment|for today|right now|this once|this time|just today|today only|temporarily"
+    r"|(?:for|in|on) this (?:one|pr|task|run|session|commit|change|ticket|demo|branch|chat)|until i\b|yet\W*$"
+    r"|por ahora|esta vez|pour l'instant|cette fois|diesmal|vorerst|erst ?mal|por enquanto|на этот раз)",
+    r"暂时|这次|今回|이번만",
+)
+_TASK = _any(
+    r"^\W*(?:(?:ok|okay|now|yes|and|also|then|please|just|can you|could you|let'?s),? )*"
+    r"(?:add|fix|rename|create|make(?! sure)|build|implement|update|change|move|remove|delete|open|commit|push|merge"
+    r"|bump|revert|undo|show|explain|summari[sz]e|find|look|investigate|review|refactor|book|cancel|draft|try|go ahead"
+    r"|get rid|reduce|write (?:me|a|an|some)|run the|help)\b"
+)
+_GENERAL = _any(
+    r"\b(?:all|every|each|any|when|before|after|unless|only|because|since|not|don'?t|instead|rather|must|should)\b",
+    r"\b(?!this|its|is|as|has|was|does|yes|us|thanks)[a-z]+s (?:in|with|to|as|under|by|short|small)\b(?<!the )",
+)
+_ASKS = _any(
+    r"[?？؟]\W*$|[吗か]\W*$",
+    r"^\W*(?:(?:why|how|what|where|which) (?:do|does|did|is|are|would|should|can|about)|(?:do|should|can) (?:i|we)"
+    r"|is (?:it|there|this|that)|does|did|are (?:you|we|there))\b",
+)
+_POLITE = _any(
+    r"^\W*(?:please )?(?:can|could|would|will) you\b", r", (?:ok|okay|alright|got it|understood)\?$"
+)
+_UNSURE = _any(
+    r"\b(?:maybe|perhaps|i wonder|not sure|what if|suppose|imagine|hypothetically|used to|pretend)\b"
+)
+_COURTESY = _any(
+    r"\b(?:feel free|hesitate|reach out|my door|keep up the|look(?:ing)? forward|thank you|proud of|here to (?:help|support))"
+)
+
+
+def plain(sentence: str) -> str:
+    return " ".join(sentence.lower().replace("’", "'").split())
+
+
+def signal_of(sentence: str) -> Signal | None:
+    text = plain(sentence)
+    if is_question(text) or _COURTESY.search(text):
+        return None
+    if _WITHDRAWS.search(text):
+        return Signal.WITHDRAWAL
+    if _ONE_OFF.search(text) or _UNSURE.search(text):
+        return None
+    if _ALWAYS.search(text) or (re.search(_HENCEFORTH, text) and _ORDER.search(text)):
+        return Signal.STANDING
+    kinds = (
+        (_TASTE, Signal.TASTE),
+        (_DECISION, Signal.DECISION),
+        (_CONTRAST, Signal.CORRECTION),
+        (_RULE, Signal.RULE),
+    )
+    return next((signal for pattern, signal in kinds if pattern.search(text)), None)
+
+
+def objects(text: str) -> bool:
+    """Whether a person's turn opens by contradicting the agent."""
+    return bool(_OBJECTS.search(plain(text[:200])))
+
+
+def is_question(sentence: str) -> bool:
+    """ "Can you always use tabs?" is an order in a question's form, and so is not one."""
+    text = plain(sentence)
+    return bool(_ASKS.search(text)) and not (_POLITE.search(text) and _LASTING.search(text))
+
+
+def is_unsure(sentence: str) -> bool:
+    return bool(_UNSURE.search(plain(sentence)))
+
+
+def is_one_off(sentence: str) -> bool:
+    """Whether it limits itself to the task at hand, or is a bare task with nothing general about it."""
+    text = plain(sentence)
+    if _LASTING.search(text):
+        return bool(_ONE_OFF.search(text)) and not re.search(
+            rf"{_HENCEFORTH}|\bnot (?:just|only)\b|\balways\b", text
+        )
+    return bool(_ONE_OFF.search(text) or (_TASK.search(text) and not _GENERAL.search(text)))
