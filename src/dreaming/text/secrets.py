@@ -1,8 +1,15 @@
-"""Makes text safe to store, log and send."""
+"""Makes text safe to store, log and send.
 
-import re
+One pass finds every trigger word. A bounded pattern then looks only at that place, so time stays linear.
+"""
 
-_TOKEN = re.compile(r"\b(?:sk-|ghp_|drm_|whsec_)[\w-]{20,}")
+from collections import defaultdict
+from functools import cache
+
+from ahocorasick_rs import AhoCorasick, Implementation
+
+from dreaming.text import secret_names, secret_shapes
+from dreaming.text.secret_shapes import PLACEHOLDER, Rule, Span
 
 
 def clean(text: str) -> str:
@@ -16,4 +23,38 @@ def clean(text: str) -> str:
 
 
 def redact(text: str) -> str:
-    return _TOKEN.sub("[REDACTED:token]", text)
+    """The text, cleaned, with [REDACTED:kind] for each secret. Redacting it again changes nothing."""
+    text = clean(text)
+    while spans := _find(text):
+        text = _replace(text, spans)
+    return text
+
+
+@cache
+def _triggers() -> tuple[AhoCorasick, list[list[Rule]]]:
+    rules = defaultdict(list)
+    for trigger, rule in (*secret_shapes.rules(), *secret_names.rules()):
+        rules[trigger].append(rule)
+    return AhoCorasick(list(rules), implementation=Implementation.DFA), list(rules.values())
+
+
+def _find(text: str) -> list[Span]:
+    automaton, rules = _triggers()
+    spans: list[Span] = []
+    for trigger, start, end in automaton.find_matches_as_indexes(text, overlapping=True):
+        if spans and spans[-1].start <= start and end <= spans[-1].end:
+            continue
+        for rule in rules[trigger]:
+            if (span := rule(text, start, end)) and PLACEHOLDER not in text[span.start : span.end]:
+                spans.append(span)
+    return spans
+
+
+def _replace(text: str, spans: list[Span]) -> str:
+    parts, position = [], 0
+    # Of two rules for one secret, the later knows more: it saw the value, not just its name.
+    for span in sorted(reversed(spans), key=lambda span: span.start):
+        if span.start >= position:
+            parts += [text[position : span.start], f"{PLACEHOLDER}{span.kind}]"]
+        position = max(position, span.end)
+    return "".join([*parts, text[position:]])

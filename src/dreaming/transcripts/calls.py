@@ -24,12 +24,12 @@ _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.M)
 
 _EXIT_CODE = re.compile(
     r"^(?:exit[ _]code:?|(?:process|command) exited with code|\[?command finished with exit code"
-    r"|<returncode>) ?(-?\d{1,4})\b",
+    r"|\[the command completed with exit code|\(command exited with code|<returncode>) ?(-?\d{1,4})\b",
     re.I | re.M,
 )
 _ERROR_OPENING = re.compile(
     r"\s{0,9}(?:error\b ?[:\[]|error (?:executing|calling|running|invoking)|fatal:|<tool_use_error>"
-    r"|traceback \(most|an error occurred|\w{1,40}(?:error|exception)[:(]|failed to )",
+    r"|traceback \(most|an error occurred|\w{1,40}(?:error|exception)[:(]|failed to |invalid `|[^\n]{0,40}\[errno \d)",
     re.I,
 )
 _FAILURE_LINE = re.compile(

@@ -23,9 +23,10 @@ def from_lines(lines: Iterator[bytes], path: Path, warnings: list[str]) -> list[
         raise NotATranscript(warnings[0] if warnings else "it is empty")
     start = next((number for number, line in enumerate(head) if records.opens_json(line)), len(head))
     # Prose can quote JSON, so only what stands above the first JSON says whether this is prose.
-    if start and (text_format := _text_format(head[:start], path)):
+    if start and (candidates := _text_formats(head[:start], path)):
         text = _text(source.joined(chain(head, lines)))
-        return _finish(text_format.read(text, path), warnings)
+        readings = (list(candidate.read(text, path)) for candidate in candidates)
+        return _finish(next(filter(None, readings), []), warnings)
     if start == len(head):
         raise NotATranscript("it is text in no known layout")
     if records.one_to_a_line([line for line in head[start:] if line.strip()]) and any(head[1:]):
@@ -47,9 +48,9 @@ def _text(data: bytes | bytearray) -> str:
     return source.decode(data).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _text_format(head: list[bytes], path: Path) -> TextFormat | None:
+def _text_formats(head: list[bytes], path: Path) -> list[TextFormat]:
     text = _text(b"\n".join(line[:10_000] for line in head))
-    return next((candidate for candidate in TEXT_FORMATS if candidate.matches(text, path)), None)
+    return [candidate for candidate in TEXT_FORMATS if candidate.matches(text, path)]
 
 
 def from_records(found: Iterator[Record], warnings: list[str], depth: int = 0) -> list[Transcript]:

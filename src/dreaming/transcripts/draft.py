@@ -31,6 +31,8 @@ class Draft:
         self.started: datetime | None = None
         self.delegated = False
         """True when a parent agent or a harness writes the user's side."""
+        self.copying = False
+        """True while a fork repeats its parent's history, which counts for the parent alone."""
         self.turns: list[Turn] = []
         self.warnings: list[str] = []
         self._waiting: dict[str, list[tuple[Call, datetime | None]]] = {}
@@ -52,11 +54,14 @@ class Draft:
         if text := self._safe(text, limit).strip():
             if role is Role.HUMAN and not interjected:
                 self.close_calls()
-            self.turns.append(Turn(role, text, at))
+            self.turns.append(Turn(Role.INJECTED if self.copying else role, text, at))
 
     def ask(self, call_id: object, call: Call, at: datetime | None) -> None:
         """A call becomes a turn only with its result, so a turn never changes when its file grows."""
         self._waiting.setdefault(string(call_id), []).append((call, at))
+
+    def expects(self, call_id: object) -> bool:
+        return string(call_id) in self._waiting
 
     def take(self, call_id: object) -> Call:
         """The call that a result belongs to: the latest with its id, or with no id the longest waiting."""
@@ -74,9 +79,8 @@ class Draft:
         limit = self._tool_limit()
         text = self._safe(_COLOURS.sub("", text) if "\x1b" in text else text, limit).rstrip()
         call = Call(_field(call.name), call.action, self._safe(call.input, limit))
-        self.turns.append(
-            Turn(Role.TOOL, text, at, call, failed is not None and (failed or hides_failure(call, text)))
-        )
+        turn = Turn(Role.TOOL, text, at, call, failed is not None and (failed or hides_failure(call, text)))
+        self.turns.append(_as_copy(turn) if self.copying else turn)
 
     def close_calls(self) -> None:
         """Add the calls that will get no result."""
@@ -88,6 +92,11 @@ class Draft:
     def rewind(self, length: int) -> None:
         """Drop a branch that was edited away."""
         del self.turns[length:]
+        self._waiting.clear()
+
+    def disown(self) -> None:
+        """Everything so far turns out to be a copy of the parent's history."""
+        self.turns = list(map(_as_copy, self.turns))
         self._waiting.clear()
 
     def skip(self, kind: object) -> None:
@@ -156,5 +165,9 @@ class Draft:
         return f"{head}\n[... {lost:,} characters left out ...]\n{tail}"
 
 
+def _as_copy(turn: Turn) -> Turn:
+    return Turn(Role.INJECTED, turn.full_text, turn.at)
+
+
 def _field(text: str) -> str:
-    return redact(clean(text[:_FIELD_CHARS])).strip()
+    return redact(text[:_FIELD_CHARS]).strip()

@@ -7,14 +7,15 @@ import stat
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
 import zstandard
 
 from dreaming.errors import BadInput, NotATranscript, TooLarge
-from dreaming.text.secrets import clean
+from dreaming.text.secrets import clean, redact
 from dreaming.transcripts import detect, limits, records, source
 from dreaming.transcripts.model import Transcript
 
@@ -40,7 +41,8 @@ def read_file(path: Path) -> list[Transcript]:
             raise OSError("it is not a regular file")
         source.check_size(status.st_size, "the file")
         with path.open("rb") as stream:
-            return _read_archive(stream) if source.is_zip(stream) else _read_stream(stream, path.absolute())
+            found = _read_archive(stream) if source.is_zip(stream) else _read_stream(stream, path)
+    return [one if one.cwd else replace(one, cwd=_folder_of(path.absolute())) for one in found]
 
 
 def read_payload(data: str | list[Any] | dict[str, Any], name: str = "transcript") -> list[Transcript]:
@@ -62,6 +64,19 @@ def files_under(folder: Path) -> list[Path]:
         found += [Path(parent, name) for name in names if name not in twins and name not in _PASSED_OVER]
     # A folder that cannot be listed stays in, so that reading it reports the loss.
     return sorted([*found, *(Path(error.filename) for error in unreadable)])
+
+
+def _folder_of(path: Path) -> str | None:
+    """The working folder of formats that record none, from where their agent keeps the file."""
+    if path.name.startswith(".aider"):
+        return redact(str(path.parent))
+    for folder in path.parents[:2]:
+        if folder.name == ".specstory":
+            return redact(str(folder.parent))
+        if folder.name == "chats":
+            with suppress(OSError):
+                return redact((folder.parent / ".project_root").read_text("utf-8", "replace")).strip() or None
+    return None
 
 
 def _read_stream(stream: IO[bytes], path: Path) -> list[Transcript]:

@@ -37,6 +37,15 @@ def first(record: Record, *keys: str) -> Any:
     return next((record[key] for key in keys if record.get(key) not in (None, "")), None)
 
 
+def lineage(parents: dict[str, str], leaf: str) -> list[str]:
+    """The ids from the root of a tree down to `leaf`: the live branch of an edited chat."""
+    path: dict[str, None] = {}
+    while leaf in parents and leaf not in path:
+        path[leaf] = None
+        leaf = parents[leaf]
+    return list(reversed(path))
+
+
 def embedded(value: object) -> object:
     """The object that a JSON string holds, else the value itself."""
     if not isinstance(value, str) or not value.lstrip().startswith("{"):

@@ -5,7 +5,24 @@ from pathlib import Path
 from typing import Protocol
 
 from dreaming.transcripts.draft import Draft
-from dreaming.transcripts.formats import claude_code, codex, messages, native
+from dreaming.transcripts.formats import (
+    aider,
+    atif,
+    chatgpt,
+    claude_ai,
+    claude_code,
+    codex,
+    daily_log,
+    dialogue,
+    gemini,
+    messages,
+    native,
+    opencode,
+    openhands,
+    pi,
+    specstory,
+    swe_agent,
+)
 from dreaming.transcripts.values import Record
 
 
@@ -21,5 +38,18 @@ class TextFormat(Protocol):
     def read(self, text: str, path: Path) -> Iterable[Draft]: ...
 
 
-JSON_FORMATS: tuple[JsonFormat, ...] = (native, claude_code, codex, messages)
-TEXT_FORMATS: tuple[TextFormat, ...] = ()
+JSON_FORMATS: tuple[JsonFormat, ...] = (
+    native,
+    claude_code,
+    codex,
+    gemini,
+    pi,
+    opencode,
+    chatgpt,
+    claude_ai,
+    atif,
+    swe_agent,
+    openhands,
+    messages,
+)
+TEXT_FORMATS: tuple[TextFormat, ...] = (aider, specstory, dialogue, daily_log)

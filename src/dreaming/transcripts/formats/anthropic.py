@@ -4,16 +4,17 @@ from datetime import datetime
 
 from dreaming.transcripts.calls import looks_failed, make_call
 from dreaming.transcripts.draft import Draft
-from dreaming.transcripts.model import Role
+from dreaming.transcripts.model import Call, Role
 from dreaming.transcripts.speakers import split_user_text, without_spans
-from dreaming.transcripts.values import Record, block_text, blocks, first, output, word
+from dreaming.transcripts.values import Record, block_text, blocks, output, word
 
-_REJECTIONS = (
+REJECTIONS = (
     "The user doesn't want to proceed",
     "The user doesn't want to take this action",
     "[Request interrupted by user",
     "Permission for this tool use was denied",
 )
+_KNOWN_BLOCKS = {"thinking", "redacted_thinking", "reasoning", "refusal", "image", "token_budget"}
 _ANSWER_OPENINGS = ("User has answered your questions:", "Your questions have been answered:")
 _ANSWER_CLOSING = ". You can now continue with"
 
@@ -25,8 +26,10 @@ def add_assistant(draft: Draft, content: object, at: datetime | None) -> None:
             draft.ask(block.get("id"), make_call(block.get("name"), block.get("input")), at)
         elif kind.endswith("tool_result"):
             _add_result(draft, block, at, flagged=False)
-        else:
+        elif "text" in block or kind in _KNOWN_BLOCKS:
             draft.say(Role.ASSISTANT, block_text(block), at)
+        else:
+            draft.skip(kind)
 
 
 def add_user(draft: Draft, content: object, at: datetime | None, *, flagged: bool = False) -> None:
@@ -44,11 +47,15 @@ def add_user(draft: Draft, content: object, at: datetime | None, *, flagged: boo
 
 
 def _add_result(draft: Draft, block: Record, at: datetime | None, flagged: bool) -> None:
-    call = draft.take(block.get("tool_use_id"))
-    text = without_spans(output(block.get("content")), "<system-reminder>", "</system-reminder>")
-    error = first(block, "is_error", "isError") if "is_error" not in block else block["is_error"]
-    # Only the harness can set the flag or name the tool, so a file or a page cannot pose as the person.
-    if error and text.startswith(_REJECTIONS):
+    call, text = draft.take(block.get("tool_use_id")), output(block.get("content"))
+    error = block.get("is_error")
+    add_result(draft, call, text, at, bool(error) or (error is None and not flagged and looks_failed(text)))
+
+
+def add_result(draft: Draft, call: Call, text: str, at: datetime | None, failed: bool) -> None:
+    text = without_spans(text, "<system-reminder>", "</system-reminder>")
+    # A failed command's output starts with its exit code, so a file or a page cannot pose as the person.
+    if failed and text.startswith(REJECTIONS):
         notice, _, words = text.partition("the user said:")
         draft.tool(call, notice.partition(" To tell you how")[0], at, failed=None)
         _add_words(draft, words.partition("\n\nNote: The user's next message")[0].strip(), at)
@@ -56,7 +63,7 @@ def _add_result(draft: Draft, block: Record, at: datetime | None, flagged: bool)
         draft.tool(call, "The user answered.", at)
         _add_words(draft, text.partition(":")[2].partition(_ANSWER_CLOSING)[0], at)
     else:
-        draft.tool(call, text, at, bool(error) or (error is None and not flagged and looks_failed(text)))
+        draft.tool(call, text, at, failed)
 
 
 def _add_words(draft: Draft, words: str, at: datetime | None) -> None:

@@ -7,7 +7,7 @@ from dreaming.transcripts.draft import Draft
 from dreaming.transcripts.formats.anthropic import add_assistant, add_user
 from dreaming.transcripts.model import Role
 from dreaming.transcripts.speakers import split_user_text
-from dreaming.transcripts.values import Record, mapping, moment, prose, string, word
+from dreaming.transcripts.values import Record, mapping, mappings, moment, prose, string, word
 
 _MESSAGES = {"user", "assistant", "attachment"}
 _BOOKKEEPING = {
@@ -32,18 +32,18 @@ def read(records: Iterator[Record]) -> list[Draft]:
     seen: set[str] = set()
     for record in records:
         kind, uuid = word(record.get("type")), string(record.get("uuid"))
+        if uuid and uuid in seen:
+            continue
+        seen.add(uuid)
         if kind not in _MESSAGES:
             if kind not in _BOOKKEEPING:
                 session.draft.skip(kind)
             continue
-        if uuid and uuid in seen:
-            continue
-        seen.add(uuid)
         if key := _session_id(record):
             session = sessions.get(key) or sessions.setdefault(key, _Session(key) if sessions else nameless)
             session.draft.id = key
-        session.add(kind, record)
-    return [session.draft for session in sessions.values()] or [nameless.draft]
+        session.add(kind, record, parent if (parent := string(record.get("parentUuid"))) in seen else "")
+    return [session.close() for session in sessions.values() or [nameless]]
 
 
 def _session_id(record: Record) -> str:
@@ -73,24 +73,65 @@ class _Session:
     def __init__(self, session_id: str) -> None:
         self.draft = Draft("claude-code", session_id, "claude-code")
         self._queued = ""
+        self._early: dict[str, tuple[Record, datetime | None]] = {}
+        self._prompts: dict[str, int] = {}
 
-    def add(self, kind: str, record: Record) -> None:
+    def add(self, kind: str, record: Record, parent: str) -> None:
         draft, at = self.draft, moment(record.get("timestamp"))
         draft.cwd = draft.cwd or string(record.get("cwd"))
         draft.delegated = _is_delegated(record)
         content = mapping(record.get("message")).get("content")
-        if record.get("forkedFrom"):
-            return
+        draft.copying = bool(record.get("forkedFrom"))
         if _is_injected(record):
             draft.say(Role.INJECTED, prose(content), at)
         elif kind == "assistant":
-            add_assistant(draft, content, at)
+            self._add_reply(content, at)
         elif kind == "attachment":
             self._add_queued(mapping(record.get("attachment")), at)
         elif self._queued and prose(content).strip() == self._queued:
             self._queued = ""
+        elif any(block.get("tool_use_id") for block in mappings(content)):
+            self._add_results(mappings(content), at)
         else:
-            add_user(draft, content, at, flagged=True)
+            self._add_prompt(content, parent, at)
+
+    def _add_reply(self, content: object, at: datetime | None) -> None:
+        add_assistant(self.draft, content, at)
+        for block in mappings(content) if self._early else ():
+            if early := self._early.pop(string(block.get("id")), None):
+                add_user(self.draft, *early, flagged=True)
+
+    def _add_results(self, content: list[Record], at: datetime | None) -> None:
+        """A quick tool's result can be written just before its call."""
+        for block in content:
+            if (call_id := string(block.get("tool_use_id"))) and not self.draft.expects(call_id):
+                self._early[call_id] = block, at
+            else:
+                add_user(self.draft, block, at, flagged=True)
+
+    def _add_prompt(self, content: object, parent: str, at: datetime | None) -> None:
+        """A second prompt under one parent is an edit of the first, and replaces all that followed it."""
+        self._add_orphans()
+        if parent in self._prompts:
+            start = self._prompts[parent]
+            self.draft.rewind(start)
+            while self._prompts and next(reversed(self._prompts.values())) >= start:
+                self._prompts.popitem()
+        start = len(self.draft.turns)
+        add_user(self.draft, content, at)
+        if parent and any(turn.role is Role.HUMAN for turn in self.draft.turns[start:]):
+            self._prompts[parent] = start
+
+    def _add_orphans(self) -> None:
+        """Results whose call was on a broken line."""
+        for early in self._early.values():
+            add_user(self.draft, *early, flagged=True)
+        self._early.clear()
+
+    def close(self) -> Draft:
+        if self._early:
+            self.draft.warnings.append(f"left out {len(self._early)} tool result(s) with no call yet")
+        return self.draft
 
     def _add_queued(self, attachment: Record, at: datetime | None) -> None:
         if attachment.get("type") != "queued_command":

@@ -22,8 +22,8 @@ from dreaming.transcripts.values import (
     word,
 )
 
-_TYPES = {"session_meta", "response_item", "event_msg", "turn_context", "compacted"}
-_QUIET_ITEMS = {"reasoning", "ghost_snapshot", "compaction", "tool_search_output"}
+_TYPES = {"session_meta", "response_item", "event_msg", "turn_context", "compacted", "world_state"}
+_QUIET_ITEMS = {"reasoning", "ghost_snapshot", "compaction", "tool_search_output", "agent_message"}
 _REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.M)
 _SPAWNED = "You are the newly spawned agent"
 
@@ -47,7 +47,8 @@ class _Session:
         self.draft = Draft("codex", agent="codex")
         self._tools = ToolItems(self.draft)
         self._ancestors: set[str] = set()
-        self._copying = False
+        self._forked = False
+        self._last: datetime | None = None
         self._unpaired: Counter[tuple[str, Role, str]] = Counter()
         self._call_ids: set[str] = set()
         self._prompts: list[int] = []
@@ -56,6 +57,9 @@ class _Session:
         return bool(self.draft.id) and string(meta.get("id")) not in {self.draft.id, *self._ancestors}
 
     def add(self, kind: str, payload: Record, at: datetime | None) -> None:
+        if self.draft.copying and self._is_own(payload, at):
+            self.draft.copying = False
+        self._last = at
         if kind == "response_item":
             self._add_item(payload, at)
         elif kind == "event_msg":
@@ -64,40 +68,35 @@ class _Session:
             self._add_meta(payload, at)
         elif kind == "turn_context":
             self.draft.cwd = self.draft.cwd or string(payload.get("cwd"))
-        elif kind != "compacted":
+        elif kind not in _TYPES:
             self.draft.skip(kind)
 
     def _add_meta(self, meta: Record, at: datetime | None) -> None:
         draft = self.draft
         self._ancestors |= {string(meta.get(key)) for key in ("forked_from_id", "parent_thread_id")}
         if draft.id:
-            self._copying = self._copying or string(meta.get("id")) != draft.id
+            draft.copying = draft.copying or string(meta.get("id")) != draft.id
+            self._forked = self._forked or draft.copying
             return
         draft.id, draft.cwd, draft.started = string(meta.get("id")), string(meta.get("cwd")), at
         draft.git_remote = string(mapping(meta.get("git")).get("repository_url"))
+        self._forked = bool(meta.get("forked_from_id"))
         draft.delegated = "subagent" in mapping(meta.get("source"))
 
-    def _is_copy(self, at: datetime | None) -> bool:
-        """A fork's history is copied in one go, so it bears the time at which the fork began."""
-        started = self.draft.started
-        if self._copying and not (at and started and (at - started).total_seconds() < 1):
-            self._copying = False
-        return self._copying
+    def _is_own(self, payload: Record, at: datetime | None) -> bool:
+        """A fork's history is copied in one go, and its turn ids, which sort by time, are older than the fork."""
+        turn_id = string(payload.get("turn_id"))
+        if len(turn_id) == len(self.draft.id) == 36 and turn_id[14] == self.draft.id[14] == "7":
+            return turn_id > self.draft.id
+        return at is None or self._last is None or (at - self._last).total_seconds() >= 1
 
     def _add_item(self, item: Record, at: datetime | None) -> None:
         kind = word(item.get("type"))
-        if (
-            kind == "function_call_output"
-            and self.draft.delegated
-            and _SPAWNED in string(item.get("output"))[:200]
-        ):
-            if len(self._ancestors) > 1 or "" not in self._ancestors:
-                self.draft.rewind(0)
-                self._copying = False
-                return
-        if self._is_copy(at):
-            return
-        if kind == "message":
+        if self._forked and string(item.get("output")).startswith(_SPAWNED):
+            self.draft.disown()
+            self.draft.copying = False
+            self.draft.delegated = True
+        elif kind == "message":
             self._add_message("item", word(item.get("role")), item.get("content"), at)
         elif is_tool_item(item):
             self._call_ids.add(string(item.get("call_id")))
@@ -107,8 +106,6 @@ class _Session:
 
     def _add_event(self, event: Record, at: datetime | None) -> None:
         kind = word(event.get("type"))
-        if self._is_copy(at):
-            return
         if kind in ("user_message", "agent_message"):
             self._add_message(
                 "event", "user" if kind == "user_message" else "assistant", event.get("message"), at

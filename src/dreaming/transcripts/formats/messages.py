@@ -36,6 +36,8 @@ _CONTENT_KEYS = ("content", "text", "parts", "value", "message")
 _TIME_KEYS = ("timestamp", "created_at", "createdAt", "created", "time", "ts", "date")
 _SESSION_KEYS = ("session_id", "sessionId", "conversation_id", "thread_id")
 _COMMAND = re.compile(r"```(?:bash|sh|mswea_bash_command)\n")
+_SHELL_HARNESS = "You are a helpful assistant that can interact"
+"""mini-swe-agent: a task template speaks first, and every later user message is a command's output."""
 _TOOL_OUTPUT = re.compile(
     r"\s{0,9}(?:<returncode>|<tool_response>|<tool_result>|<function_results>|Observation:|OBSERVATION:"
     r"|EXECUTION RESULT of|exitcode: -?\d|Tool (?:output|result):|\[\w{1,40}(?: for [^\n]{1,300})?\] Result:)"
@@ -112,6 +114,7 @@ class _Conversation:
         self.recognised = False
         self._tools = ToolItems(draft)
         self._reply = ""
+        self._in_shell = False
 
     def add(self, record: Record) -> None:
         message = _unboxed(record)
@@ -121,7 +124,7 @@ class _Conversation:
             if message.get("type") != "reasoning":
                 self.draft.skip(first(message, "role", "type"))
             return
-        self.recognised = True
+        self.recognised = self.recognised or role is not Role.INJECTED or "role" in message
         if role is Role.HUMAN:
             self._add_user(content, at)
         elif role is Role.ASSISTANT:
@@ -129,16 +132,18 @@ class _Conversation:
         elif role is Role.TOOL:
             self._add_result(message, output(content), at)
         elif role is Role.INJECTED:
+            self._in_shell = self._in_shell or _SHELL_HARNESS in prose(content)
+            self.draft.delegated = self.draft.delegated or self._in_shell
             self.draft.say(role, prose(content), at)
         else:
             self._tools.add(message, at)
 
     def _add_user(self, content: object, at: datetime | None) -> None:
         text = prose(content)
-        if not _TOOL_OUTPUT.match(text):
+        fence = _COMMAND.search(self._reply)
+        if not (_TOOL_OUTPUT.match(text) or (fence and self._in_shell)):
             add_user(self.draft, content, at)
             return
-        fence = _COMMAND.search(self._reply)
         call = (
             make_call("bash", between(self._reply, fence[0], "```").strip()) if fence else self.draft.take("")
         )

@@ -6,7 +6,17 @@ from datetime import datetime
 from dreaming.transcripts.calls import exit_code, is_failure_code, looks_failed, make_call
 from dreaming.transcripts.draft import Draft
 from dreaming.transcripts.model import Action, Call, Role
-from dreaming.transcripts.values import Record, embedded, first, mapping, output, prose, string, word
+from dreaming.transcripts.values import (
+    Record,
+    embedded,
+    first,
+    mapping,
+    mappings,
+    output,
+    prose,
+    string,
+    word,
+)
 
 _HEADER = re.compile(
     r"(?:(?:Chunk ID|Wall time|Original token count|Total output lines|Exit code|Process exited with code"
@@ -47,7 +57,7 @@ class ToolItems:
 
     def _add_output(self, call_id: str, value: object, at: datetime | None) -> None:
         call, polled = self._draft.take(call_id), self._polls.pop(call_id, "")
-        text, code, running = _unwrap(value)
+        text, code, running = unwrap_output(value)
         if running:
             self._running.setdefault(running, call)
             text = f"Process running with session ID {running}\n{text}"
@@ -58,7 +68,7 @@ class ToolItems:
             self._draft.tool(call, f"Exit code {code}\n{text}" if failed else text, at, failed)
         elif _REFUSAL.search(text[:200]):
             self._draft.tool(call, text, at, failed=None)
-        elif call.name == "request_user_input" and (answers := _answers(text)):
+        elif call.name == "request_user_input" and (answers := _answers(call, text)):
             self._draft.tool(call, "The user answered.", at)
             self._draft.say(Role.HUMAN, answers, at, interjected=True)
         else:
@@ -66,10 +76,10 @@ class ToolItems:
             self._draft.tool(call, text, at, failed)
 
 
-def _unwrap(value: object) -> tuple[str, object, str]:
+def unwrap_output(value: object) -> tuple[str, object, str]:
     """The output without its header, the exit code, and the id of a process that is still running."""
     text = output(value)
-    if header := _HEADER.match(text):
+    if header := (_HEADER.search(text, 0, 20_000) if text.startswith("Command: ") else _HEADER.match(text)):
         running = _RUNNING.search(header[0])
         return text[header.end() :], exit_code(header[0]), running[1] if running else ""
     wrapped = mapping(embedded(text))
@@ -78,6 +88,11 @@ def _unwrap(value: object) -> tuple[str, object, str]:
     return text, None, ""
 
 
-def _answers(text: str) -> str:
+def _answers(call: Call, text: str) -> str:
+    asked = mappings(mapping(embedded(f'{{"asked": {call.input.removeprefix("questions:")}}}')).get("asked"))
+    questions = {string(question.get("id")): string(question.get("question")) for question in asked}
     answers = mapping(mapping(embedded(text)).get("answers"))
-    return ", ".join(f'"{name}"="{prose(mapping(given).get("answers"))}"' for name, given in answers.items())
+    return ", ".join(
+        f'"{questions.get(name) or name}"="{prose(mapping(given).get("answers"))}"'
+        for name, given in answers.items()
+    )
