@@ -10,8 +10,9 @@ from dreaming.text.statement import Part, Statement, Words, keys, opens_addition
 from dreaming.text.words import wordset
 
 _FRONTED = lexicon.PREPOSITIONS | lexicon.CONDITIONS | {"before", "after"}
+_HEDGES = lexicon.EXCEPTIONS | wordset("might could")
 _PIVOTS = lexicon.ORDERS | {INSTEAD}
-_LOOSE = lexicon.EXCEPTIONS | wordset("? might could always just all every both or to")
+_LOOSE = wordset("always just all every both necessarily yet")
 # After "use npm", these say what such a tool is for; they do not narrow where it is used.
 _PURPOSE = wordset(
     "to for as install installing manage managing management manager package dependency dependencie"
@@ -20,7 +21,7 @@ _PURPOSE = wordset(
 
 def same(old: Words, new: Words) -> bool:
     """The same words, but for a clause moved to the front or a list of names in another order."""
-    return bool(keys(old)) and keys(_unfronted(old)) == keys(_unfronted(new)) or _relisted(old, new)
+    return bool(keys(old)) and (keys(_unfronted(old)) == keys(_unfronted(new)) or _relisted(old, new))
 
 
 def extends(short: Words, long: Words) -> bool:
@@ -37,7 +38,7 @@ def extends(short: Words, long: Words) -> bool:
 
 def conflict(old: Statement, new: Statement) -> str:
     """Why both cannot hold, or "" when code cannot be sure."""
-    if any(word.among(lexicon.EXCEPTIONS) or word.key == "?" for word in (*old.words, *new.words)):
+    if any(word.among(_HEDGES) for word in (*old.words, *new.words)):
         return ""
     # Superseding takes the whole old entry away, so it must hold no second rule.
     if (
@@ -89,7 +90,7 @@ def _is_reason(tail: Words) -> bool:
 
 
 def _harmless(tail: Words, head: Words) -> bool:
-    if any(word.among(lexicon.EXCEPTIONS) or word.key == "?" for word in tail):
+    if any(word.among(_HEDGES) for word in tail):
         return False
     end = next((at for at, word in enumerate(tail) if at and word.key in (".", ";")), len(tail))
     rest = tail[end:] if _is_reason(tail) else tail
@@ -115,7 +116,7 @@ def _negated(plain: Words, denied: Words) -> str:
     for at, word in enumerate(denied):
         rest = [*denied[:at], *denied[at + 1 :]]
         if word.key == NOT and keys(rest) == keys(plain) and NOT not in keys(plain) and len(rest) > 1:
-            hedged = any(near.among(_LOOSE - {"to"}) for near in denied[at + 1 : at + 2])
+            hedged = any(near.among(_LOOSE) for near in denied[at + 1 : at + 2])
             if _in_main_clause(denied, at) and not hedged and not _qualifies(denied, at):
                 return "one denies what the other says"
     return ""
@@ -166,7 +167,7 @@ def _swapped(old: Words, new: Words) -> str:
 
 
 def _replaced(old: Words, new: Words) -> str:
-    """ "Y instead of X", where putting X back in Y's place gives the old statement."""
+    """A "Y instead of X", where putting X back in Y's place gives the old statement."""
     told, said = keys(old), keys(new)
     if said.count(INSTEAD) != 1 or NOT in said:
         return ""

@@ -27,13 +27,11 @@ def compare(old: str, new: str, cosine: float | None) -> Verdict:
         return settled
     one, other = read(old[:_LONGEST]), read(new[:_LONGEST])
     difference = Difference(one.words, other.words)
-    if (
-        other.change is None
-        and not difference.turned_down
-        and (apart := objections.other_subject(difference))
-    ):
+    cosine = _trusted(cosine, one, other)
+    suspect = other.change is not None or difference.turned_down or (cosine or 0) >= 0.85
+    if not suspect and (apart := objections.other_subject(difference)):
         return Verdict(Relation.DISTINCT, True, apart)
-    if not _close(difference, other, _trusted(cosine, one, other)):
+    if not _close(difference, other, cosine):
         return Verdict(Relation.DISTINCT, True, "they have little in common")
     return _guess(one, other, difference)
 
@@ -43,14 +41,9 @@ def veto(old: str, new: str, relation: Relation) -> str:
     if relation is Relation.DISTINCT:
         return ""
     if settled := _settled(old, new):
-        less = settled.relation is Relation.DUPLICATE and not certainty.same(read(old).words, read(new).words)
-        if relation is Relation.REFINES and less:
-            return "the new statement says less than the old"
-        agreed = settled.relation is relation or (settled.relation, relation) == (
-            Relation.DUPLICATE,
-            Relation.REFINES,
+        return _overruled(
+            settled, relation, len(read(new[:_LONGEST]).words) < len(read(old[:_LONGEST]).words)
         )
-        return "" if agreed else settled.why
     if max(len(old), len(new)) > _LONGEST:
         return "they are too long to check"
     return _OBJECTIONS[relation](read(old), read(new))
@@ -64,6 +57,8 @@ def same_lesson(old: str, new: str, cosine: float | None) -> bool:
     whole, heads = Difference(one.words, other.words), Difference(one.head, other.head)
     if objections.disagreement(one, other) or whole.rivals(lexicon.SCOPES) or objections.other_subject(whole):
         return False
+    if not whole.lost and objections.limited(one, other):
+        return False
     if any(len(gap.old) + len(gap.new) <= 3 for gap in heads.substitutions) and heads.overlap >= 0.5:
         return False
     cosine = _trusted(cosine, one, other)
@@ -75,6 +70,12 @@ _OBJECTIONS = {
     Relation.REFINES: objections.to_refinement,
     Relation.CONFLICT: objections.to_conflict,
 }
+
+
+def _overruled(settled: Verdict, relation: Relation, shorter: bool) -> str:
+    if (settled.relation, relation) == (Relation.DUPLICATE, Relation.REFINES):
+        return "the new statement says less than the old" if shorter else ""
+    return "" if settled.relation is relation else settled.why
 
 
 def _settled(old: str, new: str) -> Verdict | None:
@@ -107,11 +108,11 @@ def _close(difference: Difference, new: Statement, cosine: float | None) -> bool
         return True
     if cosine is None:
         return overlap >= 0.28
-    return cosine >= 0.53 or (cosine >= 0.4 and overlap >= 0.35) or overlap >= 0.6
+    return cosine >= 0.48 or (cosine >= 0.4 and overlap >= 0.35) or overlap >= 0.6
 
 
 def _guess(old: Statement, new: Statement, difference: Difference) -> Verdict:
-    if why := objections.disagreement(old, new):
+    if why := objections.disagreement(old, new) or (not difference.lost and objections.limited(old, new)):
         return Verdict(Relation.CONFLICT, False, why)
     if difference.kept >= 0.75 and len(difference.added) > len(difference.lost) + 1:
         return Verdict(Relation.REFINES, False, f"the new statement adds {spell(difference.added[:8])}")

@@ -1,13 +1,16 @@
 """Signs that two statements are not what a model says they are. Each gives a reason, or "" for none."""
 
+from itertools import pairwise
+
 from dreaming.text import lexicon
 from dreaming.text.difference import Difference, Gap, content, negative
-from dreaming.text.lexicon import INSTEAD
+from dreaming.text.lexicon import INSTEAD, NOT
 from dreaming.text.statement import Part, Statement, Word, Words, keys, spell
 from dreaming.text.words import wordset
 
 _NARROWING = lexicon.CONDITIONS | wordset("in on for during before after")
 _CHOOSING = frozenset(map(lexicon.root, wordset("use prefer target pin set choose")))
+_INTERCHANGEABLE = wordset("if when whenever each every all any with using via in for")
 _LITTLE = "they share too few words for code to see that they are about the same thing"
 
 
@@ -18,9 +21,7 @@ def disagreement(old: Statement, new: Statement) -> str:
     # "A before B" is "B after A".
     if (opposed := heads.rivals(lexicon.OPPOSITES)) and not _converse(heads, opposed):
         return str(opposed)
-    if heads.flipped and whole.flipped and not _refuses_alike(heads, whole):
-        return "one is negated and the other is not"
-    if heads.flipped and heads.overlap > 0.8 and not _refuses_alike(heads, whole):
+    if heads.flipped and (whole.flipped or heads.overlap > 0.8) and not _refuses_alike(heads, whole):
         return "one is negated and the other is not"
     if heads.exchanged:
         return f"words change places around {spell(heads.exchanged)}"
@@ -54,7 +55,7 @@ def to_duplicate(old: Statement, new: Statement) -> str:
         return f"only the old statement has {spell(lost[:3])}"
     if whole.known < 0.5 or whole.overlap < 0.45:
         return _LITTLE
-    if bool(whole.added) != bool(Difference(old.head, new.words).lost) and not _reordered(whole):
+    if bool(whole.added) != bool(Difference(old.head, new.words).lost) and not whole.reordered:
         return f"only one of them has {spell((whole.added or whole.lost)[:5])}"
     return ""
 
@@ -64,7 +65,7 @@ def to_refinement(old: Statement, new: Statement) -> str:
     whole = Difference(old.words, new.words)
     if why := _changed(old, new, whole):
         return why
-    if _values(whole.lost) or whole.kept < 0.75:
+    if _values(whole.lost) or whole.kept < 0.75 or _narrowed(new, old):
         return f"{spell(whole.lost[:5])} would be lost"
     if narrowed := _narrowed(old, new):
         return f"it would now hold only for {spell(narrowed)}"
@@ -76,18 +77,40 @@ def to_conflict(old: Statement, new: Statement) -> str:
     whole, heads = Difference(old.words, new.words), Difference(old.head, new.head)
     if scopes := whole.rivals(lexicon.SCOPES):
         return f"they are about different things: {scopes}"
-    if new.change is None and not whole.turned_down and (why := other_subject(whole)):
-        return why
-    gaps = heads.substitutions
-    if len(gaps) == 1 and not whole.turned_down and (why := _both_hold(heads, gaps[0], new)):
-        return why
     if max(whole.overlap, heads.overlap) < (0.25 if whole.turned_down else 0.4):
         return _LITTLE
-    if not gaps and not disagreement(old, new) and new.change is None:
-        return "nothing in one denies the other"
-    if not gaps and (narrowed := _narrowed(old, new) or _narrowed(new, old)) and not whole.turned_down:
+    if whole.turned_down:
+        return ""
+    if why := _other_case(old, new, heads):
+        return why
+    differs = heads.substitutions or new.change is not None or disagreement(old, new) or limited(old, new)
+    return "" if differs or _regrouped(whole) else "nothing in one denies the other"
+
+
+def limited(old: Statement, new: Statement) -> str:
+    """An exception or a second thought that only one of them has."""
+    marks = (lexicon.EXCEPTIONS - {"until"}) | {"actually", "wrong", "outdated", "obsolete"}
+    one, other = ({word.key for word in words if word.among(marks)} for words in (old.words, new.words))
+    return f'only one of them is limited by "{min(one ^ other)}"' if one != other else ""
+
+
+def _other_case(old: Statement, new: Statement, heads: Difference) -> str:
+    if len(heads.substitutions) == 1 and (why := _both_hold(heads, heads.substitutions[0], new)):
+        return why
+    if heads.flipped and (_negated_case(heads.old) or _negated_case(heads.new)):
+        return "the negation picks out other cases"
+    if new.change is not None:
+        return ""
+    if narrowed := _narrowed(old, new) or _narrowed(new, old):
         return f"one is only about {spell(narrowed)}"
-    return ""
+    return other_subject(heads)
+
+
+def _negated_case(words: Words) -> bool:
+    """Whether a negation stands in a condition, or is said only of some."""
+    said = keys(words)
+    before = words[: said.index(NOT)] if NOT in said else []
+    return any(word.among(lexicon.CLAUSES) or word.key in ("some", "sometimes") for word in before)
 
 
 def _values(words: Words) -> list[Word]:
@@ -95,7 +118,7 @@ def _values(words: Words) -> list[Word]:
 
 
 def _converse(difference: Difference, opposed: Gap) -> bool:
-    return opposed.old[0].among(lexicon.ORDERS) and _reordered(difference) and _crosses(difference, opposed)
+    return opposed.old[0].among(lexicon.ORDERS) and difference.reordered and _crosses(difference, opposed)
 
 
 def _crosses(difference: Difference, opposed: Gap) -> bool:
@@ -108,13 +131,8 @@ def _crosses(difference: Difference, opposed: Gap) -> bool:
     return not after_old & after_new and bool(after_old & {word.root for word in new[:to]})
 
 
-def _reordered(difference: Difference) -> bool:
-    left = {word.root for gap in difference.gaps for word in gap.old}
-    return any(word.root in left for gap in difference.gaps for word in gap.new)
-
-
 def _refuses_alike(heads: Difference, whole: Difference) -> bool:
-    """ "Y instead of X" and "do not X" refuse the same thing, though only one has a negation."""
+    """Both "Y instead of X" and "do not X" refuse the same thing, though only one has a negation."""
     for choosing, refusing in ((whole.old, heads.new), (whole.new, heads.old)):
         if INSTEAD in keys(choosing) and negative(refusing):
             dropped = content(choosing[keys(choosing).index(INSTEAD) :])[:1]
@@ -129,9 +147,8 @@ def _changed(old: Statement, new: Statement, whole: Difference) -> str:
         return str(gap)
     if whole.substitutions:
         return str(whole.substitutions[0])
-    limits = [{w.key for w in words if w.among(lexicon.EXCEPTIONS)} for words in (old.words, new.words)]
-    if limits[0] != limits[1]:
-        return f'only one of them is limited by "{min(limits[0] ^ limits[1])}"'
+    if why := limited(old, new):
+        return why
     numbers = [[w.root for w in words if w.part is Part.NUMBER] for words in (old.words, new.words)]
     if numbers[0] != numbers[1] and sorted(numbers[0]) == sorted(numbers[1]):
         return "the same numbers stand in another order"
@@ -143,26 +160,23 @@ def _regrouped(difference: Difference) -> str:
     if difference.lost or difference.added:
         return ""
     old, new = difference.old, difference.new
-    if len(old) == len(new) and not _reordered(difference):
+    if len(old) == len(new) and not difference.reordered:
         for one, other in zip(old, new, strict=True):
             if one.root != other.root and not {one.key, other.key} <= _INTERCHANGEABLE:
                 return f"{spell([one])} becomes {spell([other])}"
     odd = {w.key for w in old} ^ {w.key for w in new}
     if modal := odd & {"may", "can", "might", "was", "were", "will"}:
         return f'only one of them says "{min(modal)}"'
-    denied = [[b.root for a, b in zip(w, w[1:], strict=False) if a.key == lexicon.NOT] for w in (old, new)]
+    denied = [[b.root for a, b in pairwise(w) if a.key == NOT] for w in (old, new)]
     if sorted(w.root for w in old) == sorted(w.root for w in new) and denied[0] != denied[1]:
         return "the negation falls on different words"
     return ""
 
 
-_INTERCHANGEABLE = wordset("if when whenever each every all any with using via in for")
-
-
 def _narrowed(wide: Statement, narrow: Statement) -> Words:
     """Words by which one statement confines the other to some of its cases."""
     difference = Difference(wide.head, narrow.head)
-    if _reordered(difference):
+    if difference.reordered:
         return []
     for gap in difference.gaps:
         if gap.new and not gap.old:
@@ -177,24 +191,26 @@ def _narrowed(wide: Statement, narrow: Statement) -> Words:
 
 def _both_hold(difference: Difference, gap: Gap, new: Statement) -> str:
     """Why one substitution leaves room for both statements."""
-    if new.replaces or (Difference(gap.old, gap.new).rivals(lexicon.OPPOSITES) and not difference.flipped):
-        return ""
     if difference.flipped:
         return f"they are about different things: {gap}"
-    marks = [word for word in gap.before if word.part is Part.GLUE or word.root in _CHOOSING]
-    added = any(word.root in lexicon.ADDITIVE or word.root == "add" for word in gap.before)
-    if negative(difference.old) or (added and gap.old[0].part is not Part.NUMBER):
-        return f"both can hold, of {spell(gap.old)} and of {spell(gap.new)}"
-    subject = any(word.among(lexicon.COPULAS) or word.key in ("use", "has", "have") for word in gap.after)
-    if (
-        len(content(gap.after)) > 1
-        and (not marks or subject)
-        or (not marks and gap.after and gap.old[0].part is not Part.NUMBER)
+    if new.replaces or "only" in keys(gap.before) or Difference(gap.old, gap.new).rivals(lexicon.OPPOSITES):
+        return ""
+    counted = gap.old[0].part is Part.NUMBER and "support" not in keys(gap.before)
+    if negative(difference.old) or (
+        any(word.root in lexicon.ADDITIVE for word in gap.before) and not counted
     ):
-        return f"they are about different things: {gap}"
-    scope = marks and (
-        marks[-1].among(lexicon.CONDITIONS) or marks[-1].key in ("for", "in", "before", "after")
-    )
-    if scope and not (_values(gap.old) and _values(gap.new) and marks[-1].key == "in"):
-        return f"they are about different cases: {gap}"
-    return ""
+        return f"both can hold, of {spell(gap.old)} and of {spell(gap.new)}"
+    return f"they are about different things: {gap}" if _names_subject(gap) else ""
+
+
+def _names_subject(gap: Gap) -> bool:
+    """Whether a gap lies in what is spoken of, and not in what is said about it."""
+    marks = [word for word in gap.before if word.part is Part.GLUE or word.root in _CHOOSING]
+    predicate = any(word.among(lexicon.COPULAS) or word.key in ("use", "has", "have") for word in gap.after)
+    if not marks:
+        return bool(gap.after) and (
+            predicate or gap.old[0].part is not Part.NUMBER or len(content(gap.after)) > 1
+        )
+    if marks[-1].key == "in" and _values(gap.old) and _values(gap.new):
+        return predicate
+    return marks[-1].among(_NARROWING - {"on"} | {"about"}) or (predicate and len(content(gap.after)) > 1)

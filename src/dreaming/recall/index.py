@@ -1,5 +1,6 @@
 """An exact index of one project's entries or episodes, in memory."""
 
+import math
 import threading
 from array import array
 from collections.abc import Callable, Hashable
@@ -17,7 +18,7 @@ Scores = NDArray[np.float32]
 # How many of the best rows a shortlist reads letter by letter.
 _REREAD = 60
 # A hit must score at least this share of the best one.
-_BAND = 0.5
+_BAND = 0.4
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Index:
         self._texts: list[str] = []
         self._groups: dict[Hashable, int] = {}
         self._group_of = array("i")
+        self._foreign: set[int] = set()
         self._postings = Postings()
         self._vectors = Vectors()
 
@@ -55,6 +57,9 @@ class Index:
                 self._postings.remove(row, self._texts[row])
                 self._postings.add(row, text)
             self._texts[row], self._group_of[row] = text, label
+            self._foreign.discard(row)
+            if not text.isascii() and not is_english(text):
+                self._foreign.add(row)
 
     def shortlist(
         self, text: str, vector: Scores | None, accept: Callable[[Hashable], bool], limit: int = 5
@@ -68,7 +73,7 @@ class Index:
                 return []
             match, cosines = self._postings.match(text, wanted), self._vectors.cosines(vector)
             overlap = 2 * match.shared / (match.weight + match.lengths)
-            scores = _meaning(cosines, overlap, is_english(text)) + 0.25 * overlap
+            scores = _meaning(cosines, overlap, self._legible(text)) + 0.25 * overlap
             hits = self._best(scores, cosines, wanted, max(limit, _REREAD))
         spelled = text[:1000].lower()
         hits = [
@@ -86,11 +91,17 @@ class Index:
             if limit < 1 or not query.strip() or not wanted.any():
                 return []
             match, cosines = self._postings.match(query, wanted), self._vectors.cosines(vector)
-            english = is_english(query)
+            legible, chance = self._legible(query), _chance(int(wanted.sum()), match)
             words = match.bm25 / max(min(match.weight, 6), float(match.bm25.max()))
-            scores = _meaning(cosines, words, english) + 0.25 * words + 0.1 * match.named
-            hits = self._best(scores, cosines, wanted & _relevant(match, cosines, english), limit)
+            scores = _meaning(cosines, words, legible) + 0.2 * words + 0.1 * match.named
+            hits = self._best(scores, cosines, wanted & _relevant(match, cosines, legible, chance), limit)
         return [hit for hit in hits if hit.score >= _BAND * hits[0].score or hit is hits[0]]
+
+    def _legible(self, query: str) -> NDArray[np.bool_]:
+        """The rows whose cosine to a query means something, because the model can read both."""
+        legible = np.full(len(self._ids), is_english(query))
+        legible[np.fromiter(self._foreign, np.intp)] = False
+        return legible
 
     def _wanted(self, accept: Callable[[Hashable], bool]) -> NDArray[np.bool_]:
         accepted = np.array([bool(accept(group)) for group in self._groups], np.bool_)
@@ -110,24 +121,27 @@ def _known(cosine: float) -> float | None:
     return None if np.isnan(cosine) else min(cosine, 1.0)
 
 
-def _meaning(cosines: Scores, words: Scores, english: bool) -> Scores:
+def _meaning(cosines: Scores, words: Scores, legible: NDArray[np.bool_]) -> Scores:
     """The cosine, or a guess at it from shared words, so that a row with no vector competes on equal terms.
 
     The model finds any two texts in one foreign language alike, so there the guess weighs more.
     """
     guess = 0.15 + 0.6 * words
-    trust = 1.0 if english else 0.3
+    trust = np.where(legible, np.float32(1), np.float32(0.3))
     return np.where(np.isnan(cosines), guess, trust * cosines + (1 - trust) * guess)
 
 
-def _relevant(match: Match, cosines: Scores, english: bool) -> NDArray[np.bool_]:
+def _chance(entries: int, match: Match) -> float:
+    """The cosine that unrelated text reaches, which grows with the entries tried and the query's length."""
+    return min(max(0.115 + 0.028 * math.log(entries), 0.24), 0.36) + min(0.004 * match.weight, 0.06) - 0.01
+
+
+def _relevant(match: Match, cosines: Scores, legible: NDArray[np.bool_], chance: float) -> NDArray[np.bool_]:
     """Meaning alone, words alone, or some of each."""
     of_query = match.shared / match.weight
     # A long context covers little of itself with any one row; there it counts how much of the row it covers.
     of_row = np.where(match.shared > 1.2, match.shared / np.minimum(match.lengths, 20), 0)
     cover = np.maximum(of_query, of_row)
-    by_words = match.named | (cover >= (0.3 if english else 0.18))
-    if not english:
-        return by_words
-    by_both = (cosines >= 0.36) | ((match.shared > 0) & (cosines + 0.5 * cover >= 0.38))
-    return np.where(np.isnan(cosines), by_words, by_both | match.named | (cover >= 0.6))
+    by_words = match.named | (cover >= 0.34) | (~legible & (cover >= 0.18))
+    by_both = (cosines >= chance) | (cosines + 0.5 * cover >= chance + 0.16)
+    return np.where(np.isnan(cosines) | ~legible, by_words, by_both | match.named | (cover >= 0.6))

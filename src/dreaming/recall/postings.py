@@ -1,6 +1,7 @@
 """Which rows hold which terms, and how well each row matches a query by BM25."""
 
 import math
+import re
 from array import array
 from collections import defaultdict
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from dreaming.text.words import terms
 
 _K1, _B = 1.2, 0.5
+_ERROR_CODE = re.compile(r"\b(?:E(?!RROR|X[CPA])[A-Z]{5,}|[A-Z]{1,3}\d{3,5})\b")
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Match:
     shared: NDArray[np.float32]
     """The weight of the query's terms that each row holds."""
     named: NDArray[np.bool_]
-    """Rows that hold one of the query's rare paths or identifiers whole."""
+    """Rows that hold one of the query's rare paths, identifiers or error codes whole."""
     lengths: NDArray[np.float32]
     weight: float
     """The weight of the whole query."""
@@ -53,14 +55,14 @@ class Postings:
         total = int(np.count_nonzero(wanted))
         damping = _K1 * (1 - _B + _B * lengths / lengths[wanted].mean())
         bm25, shared, named = np.zeros_like(lengths), np.zeros_like(lengths), np.zeros_like(wanted)
-        whole = 0.0
+        whole, codes = 0.0, set(terms(" ".join(_ERROR_CODE.findall(query))))
         for term in dict.fromkeys(terms(query)):
             rows, counts = self._holders(term, wanted)
             weight = _rarity(len(rows), total)
             whole += weight
             shared[rows] += weight
             bm25[rows] += weight * counts * (_K1 + 1) / (counts + damping[rows])
-            if weight > 0.5 and _is_identifier(term):
+            if weight > 0.5 and (term in codes or _is_identifier(term)):
                 named[rows] = True
         return Match(bm25, shared, named, lengths, whole or 1.0)
 

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from dreaming.errors import BadInput
+
 # Small enough that BLAS keeps to one thread, which is faster on a busy machine.
 _BLOCK = 1024
 
@@ -38,6 +40,6 @@ class Vectors:
 
     def _check(self, width: int) -> None:
         if self._width not in (0, width):
-            raise ValueError(
+            raise BadInput(
                 f"A vector has {width} numbers where the index has {self._width}: two models are mixed."
             )

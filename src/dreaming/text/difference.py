@@ -1,5 +1,7 @@
 """Where two rows of words differ: what was substituted, added, negated or turned round."""
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -58,15 +60,19 @@ class Difference:
             i, j = block.a + block.size, block.b + block.size
         return gaps
 
+    @property
+    def reordered(self) -> bool:
+        left = {word.root for gap in self.gaps for word in gap.old}
+        return any(word.root in left for gap in self.gaps for word in gap.new)
+
     @cached_property
     def substitutions(self) -> list[Gap]:
         """Words that took others' places in the same frame. A rewording moves words, and has none."""
-        left = {word.root for gap in self.gaps for word in gap.old}
-        moved = any(word.root in left for gap in self.gaps for word in gap.new)
+
         alike = LCSseq.similarity([w.root for w in self.old], [w.root for w in self.new])
-        if moved or alike < 0.33 * max(len(self.old), len(self.new)):
+        if self.reordered or alike < 0.33 * max(len(self.old), len(self.new)):
             return []
-        return [gap for gap in self.gaps if gap.old and gap.new]
+        return [gap for gap in self.gaps if _missing(gap.old, gap.new) and _missing(gap.new, gap.old)]
 
     @property
     def flipped(self) -> bool:
@@ -86,20 +92,25 @@ class Difference:
         """What one row chooses and the other names as the thing not to choose."""
         old, new = self._rejected
         chosen = [(self.old, old, new), (self.new, new, old)]
-        return [w for words, own, other in chosen for w in content(words) if w.root in other - own]
+        return [
+            word
+            for words, own, other in chosen
+            for word in content(words)
+            if word.root in other - own and not negative(words)
+        ]
 
     @cached_property
     def exchanged(self) -> Words:
         """The words round which two others changed places, as "calls" in "A calls B" and "B calls A"."""
         old, new = [w.root for w in self.old], [w.root for w in self.new]
-        place = {root: new.index(root) for root in old if old.count(root) == 1 == new.count(root)}
-        shared = [(at, place[w.root]) for at, w in enumerate(self.old) if w.root in place and w.is_content]
-        for first, (i, to) in enumerate(shared):
-            for k, back in shared[first + 1 : first + 5]:
-                pivot = [w for w in self.old[i + 1 : k] if w.root in new[back + 1 : to]]
-                between = set(old[i + 1 : k]) ^ set(new[back + 1 : to])
-                if any(w.key not in _SYMMETRIC for w in pivot) and not between & {"by", "before", "after"}:
-                    return pivot
+        for i, k, j, m in _pivots(old, new):
+            pivot, sides = self.old[i:k], (self.old[i - 1], self.old[k], self.new[j - 1], self.new[m])
+            crossed = (
+                old[i - 1] in new[m:] and old[k] in new[:j] and new[j - 1] in old[k:] and new[m] in old[:i]
+            )
+            directed = any(word.key not in _SYMMETRIC for word in pivot)
+            if crossed and directed and all(w.is_content for w in sides) and set(old[:i]) != set(new[:j]):
+                return pivot
         return []
 
 
@@ -111,20 +122,31 @@ def content(words: Words) -> list[Word]:
 
 
 def negative(words: Words) -> bool:
-    return sum(word.key == NOT or word.among(lexicon.PROHIBITIONS) for word in words) % 2 == 1
+    """Whether any clause is negative. Two negatives in one clause cancel, as in "never without"."""
+    odd = False
+    for word in words:
+        if odd and word.key in ("and", "or"):
+            break
+        odd ^= word.key == NOT or word.among(lexicon.PROHIBITIONS) or (odd and word.key == "until")
+    return odd
+
+
+def _pivots(old: list[str], new: list[str]) -> Iterator[tuple[int, int, int, int]]:
+    """Where each short run of words starts and ends inside both rows, if each has it once."""
+    for size in (1, 2, 3, 4):
+        runs = [[tuple(row[at : at + size]) for at in range(1, len(row) - size)] for row in (old, new)]
+        counts = Counter(runs[0]), Counter(runs[1])
+        for i, run in enumerate(runs[0], 1):
+            if counts[0][run] == 1 == counts[1][run]:
+                j = runs[1].index(run) + 1
+                yield i, i + size, j, j + size
 
 
 def _missing(words: Words, others: Words) -> list[Word]:
-    roots = {word.root for word in others} | {
-        word.text.lower() for word in others if word.part is not Part.CODE
-    }
-    spelled = {word.text for word in others}
+    """A quoted word is also found unquoted, where it is spelled exactly the same."""
+    roots, spelled = {word.root for word in others}, {word.text.rstrip(":,") for word in others}
     return [
-        word
-        for word in content(words)
-        if word.root not in roots
-        and word.text not in spelled
-        and not (word.text.istitle() and word.key in spelled)
+        word for word in content(words) if word.root not in roots and word.text.rstrip(":,") not in spelled
     ]
 
 

@@ -24,7 +24,7 @@ CONDITIONS = wordset("""
 CLAUSES = CONDITIONS | wordset("that which who whose whether que qui dass die который которые 的 就 则")
 EXCEPTIONS = wordset("""
     except excepting excluding unless but only however although though apart aside until sometimes some
-    usually mostly often rarely maybe perhaps probably temporarily today optionally
+    usually mostly often rarely maybe perhaps probably temporarily today optionally ?
     salvo excepto pero solo sólo sauf mais seulement außer aber nur кроме но только
     除非 除了 但 只 仅 ただし 以外 だけ のみ
 """)
@@ -40,17 +40,13 @@ ORDERS = wordset(
 )
 CONTRASTING = wordset("ではなく 而不是 而非 대신 statt anstatt вместо")
 COPULAS = wordset("is are be es son est sont ist sind 是")
-PREPOSITIONS = wordset("in on at to from with by for as into under through via during of within")
-# What these take, they can take several of: a second object does not push out the first.
-ADDITIVE = frozenset(
-    map(stem, wordset("have has support accept include allow need require contain import also"))
-)
+PREPOSITIONS = wordset("in on at to from with by for as into under through via during of within about")
 GLUE = STOP | PREPOSITIONS | CONDITIONS | COPULAS | wordset("ne 的 了 要 在 把 需 应")
 
 NUMBERS = {
     word: str(number)
     for words in (
-        "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen",
+        "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen",
         "cero uno dos tres cuatro cinco seis siete ocho nueve diez",
         "zéro - deux trois quatre cinq six sept huit neuf dix",
         "- eins zwei drei vier fünf sechs sieben acht neun zehn",
@@ -68,7 +64,8 @@ SECONDS = {"second": 1, "sec": 1, "minute": 60, "min": 60, "hour": 3600, "day": 
 UNITS = wordset("ms millisecond month year kb mb gb tb kib mib gib percent px hundred thousand million")
 
 _SYNONYMS = """
-    delete remove wipe purge erase clear; run execute invoke launch; need require mandatory; folder directory dir;
+    delete remove wipe purge erase clear; run execute invoke launch; need require mandatory; folder
+    directory dir;
     repository repo; config configuration setting; database db; production prod; development dev;
     documentation doc; allow permit; deny reject refuse decline block; ask request; write written;
     put place go belong live sit; keep kept retain store save; start begin; check verify confirm;
@@ -81,7 +78,13 @@ _SAME = {stem(word): stem(group.split()[0]) for group in _SYNONYMS.split(";") fo
 
 def root(word: str) -> str:
     """One stem for a word and its everyday synonyms."""
-    return _SAME.get(stem(word), stem(word))
+    return word if word in GLUE else _SAME.get(stem(word), stem(word))
+
+
+# What these take, they can take several of: a second object does not push out the first.
+ADDITIVE = frozenset(
+    map(root, wordset("have has support accept include allow need contain import add like enjoy own also"))
+)
 
 
 def _rivals(groups: str) -> frozenset[tuple[str, str]]:
@@ -92,7 +95,8 @@ def _rivals(groups: str) -> frozenset[tuple[str, str]]:
 # Said of the same thing, one of these is the plain denial of the other.
 SWITCHES = _rivals("enable disable; include exclude; allow deny; accept deny; required optional; true false")
 OPPOSITES = SWITCHES | _rivals("""
-    before after; top bottom; first last; public private; on off; open close; show hide; add delete; keep delete;
+    before after; top bottom; first last; public private; on off; open close; show hide; add delete; keep
+    delete;
     above below; over under; more less fewer; increase decrease; ascending descending; start end; left right;
     sync async; synchronous asynchronous; uppercase lowercase; least most; light dark; short long; tab space;
     oldest newest latest; automatically manually; inside outside; singular plural; relative absolute;

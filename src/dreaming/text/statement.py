@@ -69,8 +69,9 @@ _OPENER = re.compile(
 _REWRITES = [
     (re.compile(pattern, re.I), plain)
     for pattern, plain in (
+        (r"\b(?:in|for) this (?:repo|repository|project|codebase)\b,?", ""),
         (
-            r"\b(?:in|for) this (?:repo|repository|project|codebase)\b,?|^th(?:is|e) (?:project|repo) (?=uses)",
+            r"^th(?:is|e) (?:project|repo) (?=uses)",
             "",
         ),
         (r"\b(?:from now on|going forward|from here on)\b,?", "now"),
@@ -83,6 +84,8 @@ _REWRITES = [
         (r"^(?:do not|never) use (\S+?)[,;.] use (\S+?)(?: instead)?\.?$", r"use \2 instead of \1"),
         (r"\b(?:stop|stopped|avoid) using\b|^avoid\b(?! \w+ing\b)", "not use"),
         (r"^avoid\b|\bno longer\b", "not"),
+        (r"\bfree (?:of|from)\b", "without"),
+        (r"\bgo with\b|\bstick (?:to|with)\b", "use"),
         (r"\bprefers? (.{1,60}?) over\b", r"prefer \1 instead of"),
         (r"\bprefers? (?!to\b)(\S+(?: \S+)?) to (?=\S+(?: \S+)?$)", r"prefer \1 instead of "),
         (r",? (?:rather than|instead of|and not)\b|, not\b|^(?:rather than|instead of)\b", " 而不是 "),
@@ -101,7 +104,8 @@ _PHRASES = sorted(
     key=lambda word: (-len(word), word),
 )
 _NUMERALS = "[零一二两三四五六七八九十百千万]+"
-_CHUNK = re.compile("|".join([*_PHRASES, _NUMERALS, f"[{UNSPACED}]", rf"[^\s{UNSPACED}]+"]))
+_KATAKANA = "[\u30a1-\u30fa\u30fc]+"
+_CHUNK = re.compile("|".join([*_PHRASES, _NUMERALS, _KATAKANA, f"[{UNSPACED}]", rf"[^\s{UNSPACED}]+"]))
 _EDGES = re.compile(r"([(,;]*)(.*?)([,;:.!?]*|(?<!\()\)[,;:.!?]*)")
 _PROSE = re.compile(r"(?:[^\W\d_]|[\u0300-\u036f\u064b-\u065f\u0900-\u0eff'])+")
 _NOT_PLURAL = wordset("https ftps sftps rediss news windows")
@@ -184,6 +188,8 @@ def _word(text: str, first: bool, english: bool) -> Word:
     lower = text.lower()
     if text in ",;:.!()-":
         return Word(text, text, text, Part.PAUSE)
+    if text == "?":
+        return Word(text, text, text, Part.GLUE)
     if text in lexicon.CONTRASTING:
         return Word(INSTEAD, INSTEAD, INSTEAD, Part.GLUE)
     if lower in lexicon.NEGATIONS:

@@ -13,8 +13,10 @@ UNSPACED = (
     "\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0002ffff"
 )
 # \w leaves out combining marks, which are the vowels of Indic scripts.
-LETTER = rf"(?:[^\W{UNSPACED}]|[\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff])"
-_TOKEN = re.compile(rf"([{UNSPACED}]+)|({LETTER}+(?:[./\\:@'-]+{LETTER}+)*(?:\+\+|#)?)")
+_LETTER = rf"(?:[^\W{UNSPACED}]|[\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff])"
+_TOKEN = rf"([{UNSPACED}]+)|({_LETTER}+(?:[./\\:@'-]+{_LETTER}+)*(?:\+\+|#)?)"
+# Compiling the wide classes above takes longer than indexing a thousand English entries.
+_ASCII_TOKEN = r"()(\w+(?:[./\\:@'-]+\w+)*(?:\+\+|#)?)"
 _JOINT = re.compile(r"[./\\:@_'-]+")
 _HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z]{2})")
 _VERSION = re.compile(r"v?\d+(?:\.\d+)+")
@@ -28,8 +30,8 @@ _STEMMERS = [
     ("\u0600", SnowballStemmer("arabic")),
     ("\u0400", SnowballStemmer("russian")),
     ("\u0370", SnowballStemmer("greek")),
-    ("", SnowballStemmer("english")),
 ]
+_LATIN = SnowballStemmer("english")
 
 
 def wordset(words: str) -> frozenset[str]:
@@ -72,9 +74,10 @@ def terms(text: str) -> list[str]:
 def _terms(chunk: str) -> tuple[str, ...]:
     word = chunk.strip('`.,;:()"').lower()
     if word.isascii() and word.isalpha() and chunk[1:].islower():
-        return () if word in STOP else (stem(word),)
+        return () if word in STOP else (_LATIN.stem_word(american(word)),)
     found: list[str] = []
-    for run, token in _TOKEN.findall(_expanded(_plain(chunk))):
+    plain = _expanded(_plain(chunk))
+    for run, token in re.findall(_ASCII_TOKEN if plain.isascii() else _TOKEN, plain):
         if run:
             found += [run[at : at + 2] for at in range(max(len(run) - 1, 1))]
         else:
@@ -88,21 +91,23 @@ def _parts(token: str) -> list[str]:
         return [whole.removeprefix("v")]
     parts = [part.casefold() for piece in _JOINT.split(token) for part in _HUMP.split(piece) if part]
     stems = [stem(part) for part in parts if part not in STOP]
-    if len(parts) < 2 or re.sub("['-]", " ", whole).split() == parts:
+    if len(parts) < 2 or whole.replace("'", "-").split("-") == parts:
         return stems
     return [stem(whole), *stems]
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 14)
 def stem(word: str) -> str:
     """The stem of a lower-case word. What is not made of letters stays whole."""
     if not word.isalpha():
         return word
-    stemmer = next(stemmer for start, stemmer in _STEMMERS if word[0] >= start)
-    return str(stemmer.stem_word(american(word)))
+    stemmer = _LATIN if word < "\u0370" else next(found for start, found in _STEMMERS if word >= start)
+    return str(stemmer.stem_word(american(word.replace("ё", "е"))))
 
 
 def american(word: str) -> str:
+    if "is" not in word and "our" not in word and "ys" not in word:
+        return word
     return _BRITISH.sub(lambda match: _AMERICAN[match[0]], word)
 
 
@@ -138,16 +143,18 @@ _LABEL = re.compile(
 _BOLD = re.compile(r"(?<!\S)\*\*(\w[^*]*)\*\*(?![\w/])")
 _LITERAL = re.compile(r"""(`+[^`]+`+|(?<!\w)"[^"]+"(?!\w)|(?<!\w)'[^']+'(?!\w))""")
 _CASED = re.compile(r"^-|[_/\\=$%@]|\w\.\w|^[a-z]+[A-Z]|\d[A-Za-z]|^[B-HJ-Z]$|^[KMGT]b|^(?:US|IT)\b")
-_GAP = re.compile(rf"(?<=[{UNSPACED}])[ ,]+|[ ,]+(?=[{UNSPACED}])")
+_GAP = rf"(?<=[{UNSPACED}])[ ,]+|[ ,]+(?=[{UNSPACED}])"
 
 
 def _plain(text: str) -> str:
     if not text.isascii() or "\0" in text:
         text = unicodedata.normalize("NFC", text.encode(errors="ignore").decode()).translate(_SPELLINGS)
-    return _THOUSANDS.sub(lambda match: match[0].replace(",", ""), text)
+    return _THOUSANDS.sub(lambda match: match[0].replace(",", ""), text) if "," in text else text
 
 
 def _expanded(text: str) -> str:
+    if "'" not in text and "nt" not in text and "nnot" not in text:
+        return text
     return _CONTRACTION.sub(lambda match: _IN_FULL.get(match[0].lower(), match[0]), text)
 
 
@@ -170,7 +177,7 @@ def canonical(text: str) -> str:
     """One spelling for a statement, whatever its case, spacing, quoting, bullet or final stop."""
     pieces = literals(re.sub(r"(?<=[^\s./])[.!;]$", "", tidy(text).strip()))
     spelled = "".join(_unquoted(piece) if at % 2 else _prose(piece) for at, piece in enumerate(pieces))
-    return _GAP.sub("", " ".join(spelled.split()))
+    return re.sub(_GAP, "", " ".join(spelled.split()))
 
 
 def _unquoted(literal: str) -> str:

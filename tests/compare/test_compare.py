@@ -1,0 +1,136 @@
+import json
+from collections import Counter
+from itertools import permutations
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dreaming.pipelines.compare import compare, same_lesson, veto
+from dreaming.vocabulary import Relation
+from tests.compare.samples import PAIRS
+
+MERGES = (Relation.DUPLICATE, Relation.REFINES)
+PIECES = [
+    "use",
+    "not",
+    "instead",
+    "of",
+    ",",
+    ".",
+    ";",
+    "if",
+    "now",
+    "npm",
+    "pnpm",
+    "3",
+    "days",
+    "`x`",
+    "`",
+    "'",
+    "(",
+    ")",
+    "-",
+    "?",
+    "不",
+    "的",
+    "before",
+    "is",
+    "and",
+    "\x00",
+    "�",
+]
+STATEMENTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=9).map(" ".join)
+
+
+@pytest.mark.parametrize(("relation", "expected", "old", "new"), PAIRS)
+def test_code_settles_only_what_is_certain(relation, expected, old, new):
+    verdict = compare(old, new, None)
+    if expected == "sure":
+        assert (verdict.relation, verdict.certain) == (relation, True)
+    elif expected == "ask":
+        assert not verdict.certain
+    else:
+        assert not verdict.certain or verdict.relation in (relation, Relation.DISTINCT)
+
+
+@pytest.mark.parametrize(("relation", "expected", "old", "new"), PAIRS)
+def test_a_merge_is_vetoed_unless_they_agree(relation, expected, old, new):
+    if relation in MERGES:
+        assert veto(old, new, Relation(relation)) == ""
+        assert relation == "refines" or same_lesson(old, new, None)
+    else:
+        assert all(veto(old, new, merge) for merge in MERGES)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Room 101 has a projector.", "Room 102 now has a projector."),
+        ("Never edit `dist/`.", "Never edit `vendor/`."),
+        ("If the tests pass, tell the team.", "If the tests do not pass, tell the team."),
+        ("Staging needs an approval.", "Production needs no approval."),
+        ("数据库每天备份一次。", "前端使用深色主题。"),
+        ("Tag each release.", "Tag each release."),
+    ],
+)
+def test_a_conflict_is_vetoed_when_both_can_hold(old, new):
+    assert veto(old, new, Relation.CONFLICT)
+
+
+@pytest.mark.parametrize(
+    "new", ["Do not wrap lines at 80 columns.", "Wrap lines at 100 columns.", "Lines wrap at column 120."]
+)
+def test_the_opposite_or_another_value_is_a_conflict_and_not_the_same_lesson(new):
+    assert not same_lesson("Wrap lines at 80 columns.", new, 0.99)
+    assert veto("Wrap lines at 80 columns.", new, Relation.CONFLICT) == ""
+
+
+def test_a_high_cosine_means_nothing_in_a_script_that_the_model_cannot_read():
+    old, new = "数据库每天备份一次。", "前端使用深色主题。"
+    assert compare(old, new, 1.0).relation is Relation.DISTINCT
+    assert not same_lesson(old, new, 1.0)
+
+
+@given(STATEMENTS, STATEMENTS)
+def test_verdict_and_veto_agree_on_any_text(old, new):
+    verdict = compare(old, new, None)
+    vetoes = {relation: veto(old, new, relation) for relation in Relation}
+    assert verdict.why
+    assert vetoes[verdict.relation] == "" or not verdict.certain
+    assert verdict.certain or verdict.relation is not Relation.DISTINCT
+    assert same_lesson(old, old, None)
+
+
+def check_corpus(pairs, cosines):
+    noticed, total = Counter(), Counter(pair["relation"] for pair in pairs)
+    for pair, cosine in zip(pairs, cosines, strict=True):
+        verdict = compare(pair["old"], pair["new"], cosine)
+        noticed[pair["relation"]] += verdict.relation is not Relation.DISTINCT
+        assert not verdict.certain or verdict.relation in (pair["relation"], Relation.DISTINCT), pair
+    assert noticed["conflict"] >= 0.8 * total["conflict"]
+    assert noticed["duplicate"] >= 0.75 * total["duplicate"]
+    assert noticed["distinct"] <= 0.4 * total["distinct"]
+
+
+def test_corpus_pairs_are_noticed_and_never_wrongly_settled(pairs, pair_vectors):
+    check_corpus(pairs, (pair_vectors[0] * pair_vectors[1]).sum(axis=1).tolist())
+
+
+def test_corpus_pairs_without_vectors(pairs):
+    check_corpus(pairs, [None] * len(pairs))
+
+
+def test_a_model_that_gives_one_answer_to_everything_destroys_nothing(pairs):
+    for pair in pairs:
+        wrong = {"conflict": MERGES, "distinct": (*MERGES, Relation.CONFLICT)}.get(pair["relation"], ())
+        assert all(veto(pair["old"], pair["new"], relation) for relation in wrong), pair
+
+
+def test_no_rule_variant_is_merged_and_no_other_rule_superseded(corpus):
+    rules = json.loads((corpus / "memorycode" / "topics.json").read_text(encoding="utf-8"))["instructions"]
+    variants = [(rule["id"], text) for rule in rules for text in rule["text"]]
+    for (one, old), (other, new) in permutations(variants, 2):
+        verdict = compare(old, new, 0.95)
+        allowed = Relation.CONFLICT if one == other else Relation.DISTINCT
+        assert not verdict.certain or verdict.relation is allowed, (old, new)
