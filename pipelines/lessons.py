@@ -45,6 +45,8 @@ class Dropped:
     text: str
     reason: str
     quote: str = ""
+    memory_id: str = ""
+    """The entry that made it needless or unwelcome, if one did."""
 
 
 class Sighting(StrEnum):

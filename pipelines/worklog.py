@@ -21,7 +21,9 @@ class Worklog(BaseModel):
 
     def summary(self) -> str:
         """One paragraph, which is what a search of past episodes sees."""
-        return " ".join([self.goal, *(f"{name.title()}: {'; '.join(items)}." for name, items in self.sections())])
+        return " ".join(
+            [self.goal, *(f"{name.title()}: {'; '.join(items)}." for name, items in self.sections())]
+        )
 
     def redacted(self) -> "Worklog":
         lists = {name: [redact(clean(item)) for item in items] for name, items in self.sections()}

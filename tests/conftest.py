@@ -4,6 +4,14 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from dreaming.client.local import Local
+from dreaming.runtime import Runtime
+from dreaming.scope import Scope
+from dreaming.settings import Settings
+from tests.support.command import Command
+from tests.support.model import ScriptedModel
+from tests.support.servers import Postgres
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
@@ -15,3 +23,54 @@ def corpus():
     if not folder or not Path(folder).is_dir():
         pytest.skip("DREAMING_TEST_DATA does not name the folder of real transcripts")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    server = Postgres()
+    yield server
+    server.close()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, tmp_path):
+    """A test that uses this runs on both databases."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path / 'store.db'}"
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def model():
+    server = ScriptedModel()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def open_memory(request, tmp_path):
+    """Opens a project. It has the scripted model if the test uses `model`, and is on `database_url` if it uses that."""
+    runtimes = []
+
+    def open_(project="demo", user=None, agent=None, **chosen):
+        if "model" in request.fixturenames:
+            chosen.setdefault("base_url", request.getfixturevalue("model").url)
+        if "database_url" in request.fixturenames:
+            chosen.setdefault("database_url", request.getfixturevalue("database_url"))
+        runtimes.append(Runtime.open(Settings(home=tmp_path / "home", **chosen)))
+        return Local(runtimes[-1], Scope(project, user, agent), "tester")
+
+    yield open_
+    for runtime in runtimes:
+        runtime.store.close()
+
+
+@pytest.fixture
+def memory(open_memory):
+    return open_memory()
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """The command, on the same store as `memory` and in a folder that makes its project `demo` too."""
+    return Command(tmp_path)

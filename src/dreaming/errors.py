@@ -21,6 +21,14 @@ class NotFound(BadInput):
     """No such record in this project."""
 
 
+class Unauthorized(BadInput):
+    """The token or signature is missing, wrong or revoked."""
+
+
+class Forbidden(BadInput):
+    """The token is good, but not for this action or this project."""
+
+
 class Conflict(DreamingError):
     """Going ahead would overwrite somebody else's later work."""
 
@@ -44,3 +52,10 @@ class BadAnswer(ModelError):
 
 class BudgetSpent(ModelError):
     """The daily budget or the provider's quota has run out. Work waits; it has not failed."""
+
+
+class Overflow(ModelError):
+    """The prompt was more than the model holds. Only a smaller one can help."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, retryable=False)

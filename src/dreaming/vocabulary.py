@@ -1,6 +1,10 @@
 """The words that all layers share. Their values are stored and published, so they never change."""
 
 from enum import StrEnum
+from typing import Literal
+
+Decision = Literal["approve", "reject", "keep-both"]
+Mark = Literal["forget", "archive", "restore", "pin", "unpin"]
 
 
 class Kind(StrEnum):
@@ -79,3 +83,11 @@ class Relation(StrEnum):
 class Policy(StrEnum):
     AUTO = "auto"
     REVIEW = "review"
+
+
+class Access(StrEnum):
+    """A token's role. Each can do all that those before it can."""
+
+    AGENT = "agent"
+    REVIEWER = "reviewer"
+    ADMIN = "admin"

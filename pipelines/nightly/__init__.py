@@ -1,0 +1,1 @@
+"""The nightly pass, which keeps memory small, current and free of contradictions."""

@@ -1,0 +1,87 @@
+"""After a session: proposing to archive the entries that it saw fail, or that the person withdrew."""
+
+import re
+
+from sqlalchemy import or_, select
+
+from dreaming.pipelines.claims import cite
+from dreaming.pipelines.observe import Setback
+from dreaming.recall.catalog import labelled
+from dreaming.recall.index import Index
+from dreaming.scope import Scope
+from dreaming.store.ledger import Ledger
+from dreaming.store.operations import Edit, Operation, question
+from dreaming.store.tables.memory import MemoryRow
+from dreaming.store.tables.sessions import SessionRow
+from dreaming.text.advice import recommends
+from dreaming.text.anchors import anchors
+from dreaming.text.words import terms
+from dreaming.transcripts.model import Transcript
+from dreaming.vocabulary import Op, Origin, Status
+
+_ABOUT_RULES = frozenset(
+    terms(
+        "forget drop ignore scrap disregard remove rule said told earlier longer anymore need stop thing actually"
+    )
+)
+
+
+def prune(
+    ledger: Ledger, index: Index, transcript: Transcript, session: SessionRow, setbacks: list[Setback]
+) -> None:
+    scope = Scope(session.project, session.user, session.agent)
+    for setback in setbacks:
+        origin = Origin.TOOL if setback.command else Origin.HUMAN
+        quote = cite(transcript, session, setback.turn, setback.quote, origin)
+        found = (
+            _advising(ledger, setback.command)
+            if setback.command
+            else _withdrawn(ledger, index, scope, setback.text)
+        )
+        reason = (
+            "A session followed its advice, and that failed."
+            if setback.command
+            else "The person withdrew it."
+        )
+        for entry in found:
+            key = question("prune", entry)
+            current = entry.status == Status.ACTIVE and scope.sees(entry.user, entry.agent)
+            # An entry that was confirmed at or after the setback, as by this very session, is not disproved by it.
+            if (
+                current
+                and entry.event_at <= quote.at
+                and entry.revision < ledger.project.revision
+                and not ledger.asked(key)
+            ):
+                edits = (Edit(entry, {"status": Status.ARCHIVED}),)
+                hold = "One session is not enough to remove an entry unasked."
+                ledger.submit(Operation(Op.ARCHIVE, edits, reason, "prune", hold, (entry.id,), (quote,), key))
+
+
+def _advising(ledger: Ledger, failed: str) -> list[MemoryRow]:
+    """The entries that recommend a command which the failed command line ran."""
+    naming = select(MemoryRow).filter_by(project=ledger.project.name, status=Status.ACTIVE)
+    programs = {word for word in failed.split()[:12] if word.replace("-", "").isalnum() and word[0] != "-"}
+    if not programs:
+        return []
+    candidates = ledger.db.scalars(
+        naming.where(or_(*(MemoryRow.anchors.contains(word) for word in programs)))
+    )
+    return [entry for entry in candidates if any(_runs(failed, advice) for advice in _advice(entry.text))]
+
+
+def _advice(text: str) -> list[str]:
+    return [command for command in anchors(text).commands if recommends(text, command)]
+
+
+def _runs(line: str, command: str) -> bool:
+    return bool(re.search(rf"(?:^|[;&|(]\s*){re.escape(command.removesuffix(' ...'))}(?![\w:-])", line))
+
+
+def _withdrawn(ledger: Ledger, index: Index, scope: Scope, words: str) -> list[MemoryRow]:
+    """The one entry that has most of what the withdrawal names."""
+    named = set(terms(words)) - _ABOUT_RULES
+    accept = labelled(lambda label: label.status == Status.ACTIVE and scope.sees(label.user, label.agent))
+    shares = {hit.id: len(named & set(terms(hit.text))) for hit in index.shortlist(words, None, accept, 5)}
+    best = max(shares, key=shares.__getitem__, default=None)
+    return [ledger.entry(best)] if best and shares[best] * 2 >= max(len(named), 1) else []

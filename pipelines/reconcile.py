@@ -1,0 +1,90 @@
+"""Finding the entries that a claim may repeat, refine or contradict. Similarity only shortlists."""
+
+from dataclasses import dataclass
+
+from sqlalchemy.orm import Session
+
+from dreaming.llm.embed import unpack
+from dreaming.pipelines.claims import Claim
+from dreaming.pipelines.judge import Finding, Judge, Pair
+from dreaming.pipelines.meter import Meter
+from dreaming.recall.catalog import Label, labelled
+from dreaming.recall.index import Hit, Index
+from dreaming.runtime import Runtime
+from dreaming.scope import Scope
+from dreaming.store.tables.memory import MemoryRow
+from dreaming.vocabulary import Relation, Status
+
+# Each group gets its own places on the shortlist, so that a long history cannot crowd out what is current.
+_GROUPS = (
+    ((Status.ACTIVE,), 5),
+    ((Status.PROPOSED,), 3),
+    ((Status.REJECTED, Status.RETRACTED), 3),
+    ((Status.SUPERSEDED, Status.ARCHIVED), 2),
+)
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    entry: MemoryRow
+    pair: Pair
+    finding: Finding
+
+
+class Shortlist:
+    """A project's stored entries, and those that this run has added but not committed."""
+
+    def __init__(self, stored: Index) -> None:
+        self._stored, self._fresh = stored, Index()
+
+    def add(self, name: str, text: str, vector: bytes | None, label: Label) -> None:
+        self._fresh.put(name, text, vector, label)
+
+    def near(
+        self, text: str, vector: bytes | None, scope: Scope, statuses: tuple[Status, ...], limit: int
+    ) -> list[Hit]:
+        accept = labelled(lambda label: label.status in statuses and scope.sees(label.user, label.agent))
+        point = None if vector is None else unpack(vector)
+        hits = [
+            hit
+            for index in (self._fresh, self._stored)
+            for hit in index.shortlist(text, point, accept, limit)
+        ]
+        return list({hit.id: hit for hit in hits}.values())
+
+    def neighbours(self, db: Session, judge: Judge, claim: Claim) -> list[Neighbour]:
+        """Closest first. Each row is read afresh, since this run may have changed it."""
+        found = {}
+        for statuses, limit in _GROUPS:
+            for hit in self.near(claim.text, claim.vector, claim.scope, statuses, limit):
+                entry = db.get(MemoryRow, hit.id)
+                if (
+                    entry is not None
+                    and entry.status != Status.VOID
+                    and claim.scope.sees(entry.user, entry.agent)
+                ):
+                    pair = Pair(entry.text, claim.text, hit.cosine)
+                    found[hit.id] = Neighbour(entry, pair, judge.relate(pair))
+        return sorted(found.values(), key=lambda neighbour: -(neighbour.pair.cosine or 0))
+
+
+def reconcile(runtime: Runtime, meter: Meter | None, project: str, claims: list[Claim]) -> Judge:
+    """A judge that has heard the model, if there is one, on every doubt about these claims."""
+    judge = Judge()
+    if meter is None or not claims:
+        return judge
+    with runtime.store.read() as db:
+        shortlist = Shortlist(runtime.catalog.entries(db, project))
+    pairs = []
+    for number, claim in enumerate(claims):
+        near = [
+            Pair(hit.text, claim.text, hit.cosine)
+            for statuses, limit in _GROUPS[:3]
+            for hit in shortlist.near(claim.text, claim.vector, claim.scope, statuses, limit)
+        ]
+        if not any(judge.relate(pair).settles(Relation.DUPLICATE) for pair in near):
+            pairs += near
+            label = Label(Status.ACTIVE, "", claim.scope.user, claim.scope.agent)
+            shortlist.add(str(number), claim.text, claim.vector, label)
+    judge.consult(meter, pairs)
+    return judge

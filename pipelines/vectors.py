@@ -1,0 +1,38 @@
+"""Filling in the vectors that are missing because the embedding model was away, or a text was edited."""
+
+from sqlalchemy import select, update
+
+from dreaming.llm.embed import pack
+from dreaming.runtime import Runtime
+from dreaming.store import projects
+from dreaming.store.tables.memory import MemoryRow
+from dreaming.store.tables.sessions import SessionRow
+
+
+def fill_vectors(runtime: Runtime, project: str, limit: int) -> None:
+    """Entries only; a bounded batch, so a rerun takes the rest."""
+    missing = select(MemoryRow.id, MemoryRow.text).where(MemoryRow.project == project, ~MemoryRow.embedded)
+    with runtime.store.read() as db:
+        rows = db.execute(missing.limit(limit)).all()
+    if not rows or (vectors := runtime.embedder.embed([row.text for row in rows])) is None:
+        return
+    with runtime.store.write() as db:
+        revision = projects.claim(db, project).revision
+        for row, vector in zip(rows, vectors, strict=True):
+            unchanged = update(MemoryRow).filter_by(id=row.id, text=row.text)
+            db.execute(
+                unchanged.values(vector=pack(vector), embedded=True, examined=False, revision=revision)
+            )
+
+
+def fill_episode_vectors(runtime: Runtime, project: str, limit: int) -> None:
+    missing = select(SessionRow.id, SessionRow.summary).filter_by(project=project, vector=None)
+    with runtime.store.read() as db:
+        rows = db.execute(missing.where(SessionRow.summary != "").limit(limit)).all()
+    if not rows or (vectors := runtime.embedder.embed([row.summary for row in rows])) is None:
+        return
+    with runtime.store.write() as db:
+        revision = projects.claim(db, project).revision
+        for row, vector in zip(rows, vectors, strict=True):
+            unchanged = update(SessionRow).filter_by(project=project, id=row.id, summary=row.summary)
+            db.execute(unchanged.values(vector=pack(vector), revision=revision))

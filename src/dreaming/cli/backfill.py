@@ -1,0 +1,162 @@
+"""One `dream` command: every session is stored first, then dreamed in the order in which it happened."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from dreaming.cli import show
+from dreaming.cli.options import connect
+from dreaming.cli.terminal import line, note, print_json, warn
+from dreaming.client.local import Local
+from dreaming.client.rehearsal import Rehearsal
+from dreaming.errors import BadInput, ModelError
+from dreaming.pipelines.dream import Dream
+from dreaming.records import Change, Usage
+from dreaming.runtime import Runtime
+from dreaming.scope import project_of
+from dreaming.settings import Settings
+from dreaming.transcripts.gather import Found, Unread, gather
+from dreaming.vocabulary import State
+
+GIVE_UP_AFTER = 5
+"""Failures in a row, after which the model is taken to be down and the remaining sessions are kept for later."""
+
+
+class Backfill:
+    def __init__(self, project: str | None, *, offline: bool, dry_run: bool, as_json: bool) -> None:
+        settings = Settings.load()
+        self._runtime = Runtime.open(replace(settings, api_key="", base_url="") if offline else settings)
+        self._rehearsal = Rehearsal(self._runtime) if dry_run else None
+        self._project, self._as_json = project, as_json
+        self._project_of = cache(project_of)
+        self._queue: list[tuple[datetime | None, Local, str]] = []
+        self._unread: list[Unread] = []
+        if self._runtime.settings.offline:
+            note(
+                "Running offline: lessons are found by rules, not by a model. Set OPENAI_API_KEY or OPENAI_BASE_URL for more."
+            )
+
+    def take(self, paths: Iterable[Path]) -> None:
+        for item in gather(paths):
+            if isinstance(item, Found):
+                self._receive(item)
+            else:
+                self._report(item)
+        self._queue.sort(key=lambda queued: queued[0] or datetime.min.replace(tzinfo=UTC))
+
+    def take_unfinished(self) -> None:
+        """The sessions that an earlier run stored and could not dream."""
+        memory = self._connect(self._project_for(None, None))
+        self._queue += [(None, memory, session_id) for session_id in memory.undreamed()]
+
+    def dream(self) -> int:
+        """Returns the exit code."""
+        dreams: list[Dream] = []
+        for place, (_, memory, session_id) in enumerate(self._queue, 1):
+            note(f"Dreaming {place} of {len(self._queue)}: {session_id}")
+            if stop := _hopeless(dreams):
+                dreams.append(Dream(session_id, memory.project, "failed", error=stop))
+            else:
+                dreams.append(memory.dream(session_id))
+            self._tell(dreams[-1])
+        if self._as_json:
+            print_json(self._result(dreams))
+        elif dreams or not self._unread:
+            self._summarize(dreams)
+        if self._unread and not dreams:
+            return 2
+        return 1 if self._unread or any(one.error for one in dreams) else 0
+
+    def close(self) -> None:
+        if self._rehearsal:
+            self._rehearsal.close()
+
+    def _receive(self, found: Found) -> None:
+        memory = self._connect(self._project_for(found.transcript.cwd, found.transcript.git_remote))
+        try:
+            session_id, ended_at = memory.receive(found.transcript, found.saved_at)
+        except BadInput as error:
+            self._report(Unread(found.path, BadInput(f"{found.path}: {error}")))
+        else:
+            self._queue.append((ended_at, memory, session_id))
+
+    def _report(self, unread: Unread) -> None:
+        if unread.passed_over:
+            note(f"Passed over: {unread.error}")
+        else:
+            warn(f"Error: {unread.error}")
+            self._unread.append(unread)
+
+    def _project_for(self, cwd: str | None, remote: str | None) -> str:
+        return self._project_of(cwd or str(Path.cwd()), remote) if self._project is None else self._project
+
+    def _connect(self, project: str) -> Local:
+        return connect(
+            project, runtime=self._rehearsal.runtime_for(project) if self._rehearsal else self._runtime
+        )
+
+    def _tell(self, dream: Dream) -> None:
+        if not self._as_json:
+            show.dream(dream)
+            line()
+            return
+        for text in [
+            *dream.notes,
+            *([f"Error: session {dream.id} failed: {dream.error}"] if dream.error else []),
+        ]:
+            warn(text)
+
+    def _result(self, dreams: list[Dream]) -> dict[str, Any]:
+        fields = ("id", "project", "status", "worklog", "run_id", "notes", "usage")
+        read = [
+            {name: getattr(one, name) for name in fields} | {"error": one.error and str(one.error)}
+            for one in dreams
+        ]
+        unread = [
+            dict.fromkeys(fields) | {"id": str(one.path), "status": "failed", "error": str(one.error)}
+            for one in self._unread
+        ]
+        return {
+            "sessions": read + unread,
+            "changes": _changes(dreams),
+            "dropped": [dropped for one in dreams for dropped in one.dropped],
+            "usage": sum((one.usage for one in dreams), Usage()),
+            "dry_run": bool(self._rehearsal),
+        }
+
+    def _summarize(self, dreams: list[Dream]) -> None:
+        statuses = Counter(one.status for one in dreams) + Counter({"unreadable": len(self._unread)})
+        states = Counter(change.state for change in _changes(dreams))
+        sessions = ", ".join(f"{count} {status}" for status, count in statuses.items()) or "none found"
+        changes = f"{states[State.APPLIED]} applied, {states[State.PENDING]} pending"
+        cost = show.cost(sum((one.usage for one in dreams), Usage()))
+        line(
+            (
+                f"Sessions: {sessions}. Changes: {changes}, {sum(len(one.dropped) for one in dreams)} dropped. Cost: {cost}.",
+                "bold",
+            )
+        )
+        if self._rehearsal:
+            line("This was a dry run: memory is unchanged.")
+            return
+        for project in map(shlex.quote, dict.fromkeys(one.project for one in dreams if one.changes)):
+            review = f" and `dreaming review --project {project}`" if states[State.PENDING] else ""
+            line(f"Next: `dreaming list --project {project}`{review}.")
+
+
+def _changes(dreams: list[Dream]) -> list[Change]:
+    """A proposal that several sessions supported counts once."""
+    return list({change.id: change for one in dreams for change in one.changes}.values())
+
+
+def _hopeless(dreams: list[Dream]) -> ModelError | None:
+    """Only a server that does not answer stops the run: a bad answer may be about that one session."""
+    errors = [
+        one.error for one in dreams[-GIVE_UP_AFTER:] if type(one.error) is ModelError and not one.usage.calls
+    ]
+    return errors[-1] if len(errors) == GIVE_UP_AFTER else None

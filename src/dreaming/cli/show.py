@@ -1,0 +1,109 @@
+"""Records as a person reads them."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from dreaming.cli.terminal import line
+from dreaming.vocabulary import Op, State
+
+if TYPE_CHECKING:
+    from dreaming.pipelines.dream import Dream
+    from dreaming.pipelines.worklog import Worklog
+    from dreaming.records import Change, Evidence, Memory, Step, Usage
+
+_VERBS = {Op.ADD: "learned", Op.REINFORCE: "known", Op.REFINE: "refined", Op.SUPERSEDE: "replaced"}
+
+
+def change(change: "Change") -> None:
+    if change.state == State.APPLIED:
+        label = (_VERBS.get(change.op, change.op), "cyan" if change.op == Op.REINFORCE else "green")
+    else:
+        label = (f"{change.state} {change.op}", "yellow")
+    by_rules = "  rule-based" if change.signal.startswith("rule:") else ""
+    line(label, "  ", change.text, (f"  [{change.id}]{by_rules}", "dim"), indent=2)
+    for evidence in change.evidence[-2:]:
+        if evidence.turn is not None:
+            quote(evidence, indent=6)
+    if change.targets and change.op != Op.REINFORCE:
+        line((change.reason, "dim"), indent=6)
+    if change.state == State.PENDING:
+        line((f"Waits: {change.hold}", "yellow"), indent=6)
+
+
+def changes(changes: Sequence["Change"]) -> None:
+    for one in changes:
+        change(one)
+
+
+def quote(evidence: "Evidence", indent: int) -> None:
+    where = evidence.session_id if evidence.turn is None else f"turn {evidence.turn} of {evidence.session_id}"
+    source = f" - {evidence.origin}, {where}, {evidence.at:%Y-%m-%d}"
+    line((f'"{" ".join(evidence.quote.split())}"', "italic"), (source, "dim"), indent=indent)
+
+
+def memory_line(memory: "Memory") -> None:
+    marks = [
+        memory.kind,
+        memory.tier if memory.status == "active" else memory.status,
+        f"support {memory.support}",
+    ]
+    marks += ["pinned"] * memory.pinned + [f"for {name}" for name in (memory.user, memory.agent) if name]
+    line((memory.id, "dim"), "  ", memory.text, (f"  ({', '.join(marks)})", "dim"))
+
+
+def memory(memory: "Memory") -> None:
+    memory_line(memory)
+    if memory.reason:
+        line(f"Why: {memory.reason}", indent=2)
+    if memory.successor:
+        line(f"Replaced by {memory.successor}.", indent=2)
+    line((f"Found by {memory.signal}; last said or seen on {memory.event_at:%Y-%m-%d}.", "dim"), indent=2)
+    for evidence in memory.evidence:
+        quote(evidence, indent=2)
+
+
+def step(step: "Step") -> None:
+    undone = " (undone)" if step.undone else ""
+    line(
+        (f"{step.at:%Y-%m-%d %H:%M}", "dim"), f"  {step.actor}: {step.action} {step.op}{undone}  ", step.text
+    )
+    line((f"change {step.change_id}, run {step.run_id}", "dim"), indent=4)
+    for edit in step.edits[:5]:
+        moves = [
+            f"{name} {edit.before[name]} -> {now}"
+            for name, now in edit.after.items()
+            if name not in ("version", "event_at")
+        ]
+        line((f"{edit.memory_id}: {'; '.join(moves) or 'more evidence'}", "dim"), indent=4)
+
+
+def worklog(worklog: "Worklog") -> None:
+    if worklog.goal:
+        line(("Goal: ", "dim"), worklog.goal, indent=2)
+    for name, items in worklog.sections():
+        line((f"{name.title()}: ", "dim"), "; ".join(items), indent=2)
+
+
+def dream(dream: "Dream") -> None:
+    line((f"Session {dream.id}", "bold"), (f"  project {dream.project}", "dim"))
+    if dream.status != "dreamed":
+        failure = (f"failed  {dream.error} The transcript is kept, and the next run picks it up.", "red")
+        line(failure if dream.error else ("Dreamed before, and nothing is new.", "dim"), indent=2)
+        return
+    if dream.worklog:
+        worklog(dream.worklog)
+    changes(dream.changes)
+    for dropped in dream.dropped:
+        line(("dropped", "magenta"), "  ", dropped.text, indent=2)
+        line((dropped.reason, "dim"), indent=6)
+    if not dream.changes:
+        line(("Nothing new to learn.", "dim"), indent=2)
+    for text in dream.notes:
+        line((f"Note: {text}", "yellow"), indent=2)
+
+
+def cost(usage: "Usage") -> str:
+    if not usage.calls:
+        return "no model calls"
+    price = "price unknown (set DREAMING_PRICE)" if usage.cost is None else f"${usage.cost:.4f}"
+    return f"{usage.calls} model calls, {usage.prompt_tokens:,} tokens in and {usage.completion_tokens:,} out, {price}"

@@ -1,0 +1,1 @@
+"""Everything that a command, a route or a tool can ask of one project's memory."""

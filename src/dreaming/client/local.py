@@ -1,0 +1,131 @@
+"""One project's memory in a store that this process can open. It imports late, so that light calls stay quick."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from sqlalchemy import or_
+
+from dreaming.records import Change, Memory, Page, ProjectSettings, Purged, RunResult, Step
+from dreaming.runtime import Runtime
+from dreaming.scope import Scope
+from dreaming.store import projects, sessions, views
+from dreaming.store.tables.memory import MemoryRow
+from dreaming.vocabulary import LISTED, Decision, Kind, Mark, Status
+
+if TYPE_CHECKING:
+    from dreaming.pipelines.curate import Curator
+    from dreaming.pipelines.dream import Dream
+    from dreaming.repo.facts import RepoFacts
+    from dreaming.transcripts.model import Transcript
+
+
+class Local:
+    def __init__(self, runtime: Runtime, scope: Scope, actor: str, *, is_agent: bool = False) -> None:
+        """An agent sees only what is in its scope, and what it remembers waits for a person."""
+        self.runtime, self.scope, self.actor, self.is_agent = runtime, scope, actor, is_agent
+        self.project = scope.project
+
+    def receive(self, transcript: "Transcript", ended_at: datetime | None = None) -> tuple[str, datetime]:
+        """Store a session. Returns its id and when it ended."""
+        with self.runtime.store.write() as db:
+            row = sessions.receive(db, self.scope, transcript, self.runtime.clock(), ended_at)
+            return row.id, row.ended_at
+
+    def undreamed(self) -> list[str]:
+        with self.runtime.store.read() as db:
+            return sessions.undreamed(db, self.project)
+
+    def dream(self, session_id: str) -> "Dream":
+        from dreaming.pipelines.dream import dream
+
+        return dream(self.runtime, self.project, session_id)
+
+    def memories(
+        self, *, everything: bool = False, limit: int = 1000, cursor: str | None = None
+    ) -> Page[Memory]:
+        statuses: Sequence[Status] = LISTED if everything else (Status.ACTIVE,)
+        narrowed = ((MemoryRow.user, self.scope.user), (MemoryRow.agent, self.scope.agent))
+        ours = [or_(column.is_(None), column == name) for column, name in narrowed if self.is_agent]
+        with self.runtime.store.read() as db:
+            return views.memory_page(db, self.project, *ours, statuses=statuses, limit=limit, cursor=cursor)
+
+    def memory(self, memory_id: str) -> Memory:
+        with self.runtime.store.read() as db:
+            return views.memory(db, self.project, memory_id, self.scope if self.is_agent else None)
+
+    def remember(
+        self,
+        text: str,
+        *,
+        pin: bool = False,
+        kind: Kind | None = None,
+        personal: bool = False,
+        private: bool = False,
+    ) -> Change:
+        """`personal` narrows the entry to this scope's user, and `private` to its agent."""
+        from dreaming.pipelines.remember import remember
+
+        return remember(
+            self.runtime,
+            self.scope,
+            text,
+            self.actor,
+            by_agent=self.is_agent,
+            pin=pin,
+            kind=kind,
+            personal=personal,
+            private=private,
+        )
+
+    def proposals(self, *, limit: int = 1000, cursor: str | None = None) -> Page[Change]:
+        with self.runtime.store.read() as db:
+            return views.proposal_page(db, self.project, limit=limit, cursor=cursor)
+
+    def decide(self, change_id: str, decision: Decision, *, text: str = "", note: str = "") -> Change:
+        from dreaming.pipelines.review import decide
+
+        return decide(self.runtime, self.project, change_id, decision, self.actor, text=text, note=note)
+
+    def mark(self, memory_id: str, mark: Mark, *, version: int | None = None) -> Change:
+        change: Change = getattr(self._curator(version), mark)(memory_id)
+        return change
+
+    def edit(self, memory_id: str, text: str, *, version: int | None = None) -> Change:
+        return self._curator(version).edit(memory_id, text)
+
+    def rescope(
+        self, memory_id: str, user: str | None, agent: str | None, *, version: int | None = None
+    ) -> Change:
+        return self._curator(version).rescope(memory_id, user, agent)
+
+    def history(self, about: str | None = None, *, limit: int = 50, cursor: str | None = None) -> Page[Step]:
+        with self.runtime.store.read() as db:
+            return views.history_page(db, self.project, about, limit=limit, cursor=cursor)
+
+    def undo(self, change_or_run: str) -> RunResult:
+        return self._curator().undo(change_or_run)
+
+    def nightly(self, *, facts: "RepoFacts | None" = None, as_of: datetime | None = None) -> RunResult:
+        from dreaming.pipelines.nightly.run import nightly
+
+        return nightly(self.runtime, self.project, facts=facts, as_of=as_of).result
+
+    def purge(self, *, session_id: str | None = None, user: str | None = None) -> Purged:
+        from dreaming.pipelines.purge import purge
+
+        return purge(self.runtime, self.project, self.actor, session_id=session_id, user=user)
+
+    def configure(self, choices: dict[str, str]) -> ProjectSettings:
+        """Set the project's own settings from text, and return those in force. An empty text clears one."""
+        if choices:
+            with self.runtime.ledger(self.project, "settings", self.actor) as ledger:
+                projects.configure(ledger.project, choices)
+                ledger.run.notes = [f"{name} = {text or '(default)'}" for name, text in choices.items()]
+        with self.runtime.store.read() as db:
+            return projects.in_force(db, self.project, self.runtime.settings)
+
+    def _curator(self, version: int | None = None) -> "Curator":
+        from dreaming.pipelines.curate import Curator
+
+        return Curator(self.runtime, self.project, self.actor, version)

@@ -1,0 +1,142 @@
+"""The records that commands, routes and the Python API return. Fields may be added, never removed."""
+
+from datetime import datetime
+from typing import Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+from dreaming.vocabulary import Kind, Op, Origin, Policy, State, Status, Tier
+
+T = TypeVar("T")
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, from_attributes=True)
+
+
+class Evidence(Record):
+    session_id: str
+    """The session, or `remember`, `agent` or `file` for what did not come from one."""
+    quote: str
+    origin: Origin
+    at: datetime
+    turn: int | None = None
+    user: str | None = None
+
+
+class Memory(Record):
+    id: str
+    project: str
+    text: str
+    kind: Kind
+    reason: str
+    status: Status
+    tier: Tier
+    pinned: bool
+    handwritten: bool
+    support: int
+    """How many independent sessions showed it."""
+    origin: Origin
+    signal: str
+    """What found it: `model`, `rule:NAME`, `pattern:NAME`, `remember`, `agent` or `file`."""
+    user: str | None
+    agent: str | None
+    version: int
+    event_at: datetime
+    """When it was last said or seen, which is not when it was stored."""
+    successor: str | None
+    evidence: list[Evidence]
+
+
+class Change(Record):
+    id: str
+    project: str
+    run_id: str
+    op: Op
+    state: State
+    text: str
+    reason: str
+    """Why it was proposed."""
+    hold: str
+    """Why it waits, or waited, for a person."""
+    memory_id: str
+    """The entry that it makes or is about."""
+    targets: list[str]
+    """The existing entries that it touches or is in doubt about."""
+    evidence: list[Evidence]
+    signal: str
+    risk: int
+    created_at: datetime
+    decided_by: str | None
+    note: str
+
+
+class Usage(Record):
+    calls: int = 0
+    prompt_chars: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cost: float | None = 0.0
+    """In dollars; null when the model's price is not known."""
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            calls=self.calls + other.calls,
+            prompt_chars=self.prompt_chars + other.prompt_chars,
+            prompt_tokens=self.prompt_tokens + other.prompt_tokens,
+            completion_tokens=self.completion_tokens + other.completion_tokens,
+            cost=None if self.cost is None or other.cost is None else self.cost + other.cost,
+        )
+
+
+class Step(Record):
+    """One line of the history: who did what to which change, with each entry's before and after."""
+
+    id: str
+    run_id: str
+    change_id: str
+    op: Op
+    text: str
+    action: str
+    """`apply`, `propose`, `support`, `approve`, `reject`, `expire` or `undo`."""
+    actor: str
+    at: datetime
+    undone: bool
+    edits: list["Revision"]
+
+
+class Revision(Record):
+    memory_id: str
+    before: dict[str, object]
+    after: dict[str, object]
+
+
+class RunResult(Record):
+    run_id: str
+    changes: list[Change]
+    report: str = ""
+    error: str | None = None
+    """Why part of the work is left for the next run."""
+
+
+class Purged(Record):
+    sessions: int
+    entries: int
+    """Erased, because nothing else supported them."""
+    changes: list[Change]
+    """What was done to the entries that rested on what is gone."""
+
+
+class ProjectSettings(Record):
+    project: str
+    policy: Policy
+    daily_tokens: int
+    schedule: str
+    timezone: str
+    repo: str | None
+
+
+class Page(Record, Generic[T]):
+    items: list[T]
+    next: str | None = None
+    """The `cursor` of the following page."""

@@ -1,0 +1,1 @@
+"""What a checkout holds, and what it has lost. Everything here only reads."""

@@ -1,0 +1,151 @@
+"""Connections and transactions, alike on SQLite and PostgreSQL."""
+
+import threading
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
+from sqlalchemy.exc import ArgumentError, DatabaseError, InterfaceError, OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+from sqlalchemy.orm import Session
+
+from dreaming.errors import BadInput, Unavailable
+from dreaming.settings import Settings
+from dreaming.store import migrations
+
+
+class Store:
+    def __init__(self, url: str | URL) -> None:
+        self.engine = _connect(_parse(url))
+        self._writer = self.engine.execution_options(writing=True)
+        # SQLite has one writer. Threads queue here in order, which its own busy handler does not do.
+        self._turn = threading.RLock() if self.engine.name == "sqlite" else nullcontext()
+
+    @classmethod
+    def open(cls, settings: Settings) -> "Store":
+        """The configured store, made or upgraded as needed."""
+        store = cls(
+            settings.database_url or URL.create("sqlite", database=str(settings.home / "dreaming.db"))
+        )
+        store.upgrade()
+        return store
+
+    def upgrade(self) -> None:
+        with self.read() as db:
+            if migrations.is_current(db.connection()):
+                return
+        with self.write() as db:
+            lock(db, "schema")
+            migrations.upgrade(db.connection())
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        with self._explained(), Session(self.engine, expire_on_commit=False) as db:
+            yield db
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """One transaction, committed at the end. Never hold it during a model call."""
+        with self._turn, self._explained(), Session(self._writer, expire_on_commit=False) as db, db.begin():
+            yield db
+
+    def scrub(self) -> None:
+        """Deleted text lingers in SQLite's write-ahead log, and in PostgreSQL's pages until they are vacuumed."""
+        command = "PRAGMA wal_checkpoint(TRUNCATE)" if self.engine.name == "sqlite" else "VACUUM"
+        with (
+            self._explained(),
+            self.engine.connect().execution_options(isolation_level="AUTOCOMMIT", bare=True) as db,
+        ):
+            db.exec_driver_sql(command)
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (DatabaseError, InterfaceError, PoolTimeout) as error:
+            # SQLite reports a damaged file as the base class; the other subclasses are our own bugs.
+            if type(error) is not DatabaseError and not isinstance(
+                error, OperationalError | InterfaceError | PoolTimeout
+            ):
+                raise
+            cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
+            place = self.engine.url.set(query={}).render_as_string(hide_password=True)
+            raise Unavailable(
+                f"The database at {place} cannot be used: {cause}. Try `dreaming doctor`."
+            ) from error
+
+
+def lock(db: Session, name: str) -> None:
+    """Wait for every other writer that holds `name`, and hold it until this transaction ends."""
+    if db.get_bind().dialect.name == "postgresql":
+        db.execute(select(func.pg_advisory_xact_lock(zlib.crc32(name.encode()))))
+
+
+def _parse(url: str | URL) -> URL:
+    expected = "DREAMING_DATABASE_URL must be like postgresql://user:password@host/name or sqlite:///path."
+    try:
+        parsed = make_url(url)
+    except (ArgumentError, ValueError) as error:
+        raise BadInput(expected) from error
+    if parsed.get_backend_name() in ("postgres", "postgresql"):
+        return parsed.set(drivername="postgresql+psycopg")
+    if parsed.get_backend_name() != "sqlite" or parsed.database in (None, "", ":memory:"):
+        raise BadInput(expected)
+    return parsed
+
+
+def _connect(url: URL) -> Engine:
+    # Parameters are users' text, which must not reach a log by way of an error message.
+    if url.get_backend_name() == "postgresql":
+        return create_engine(
+            url,
+            hide_parameters=True,
+            pool_pre_ping=True,
+            pool_size=10,
+            max_overflow=10,
+            connect_args={"connect_timeout": 5},
+        )
+    _create_private(Path(str(url.database)))
+    engine = create_engine(
+        url, hide_parameters=True, pool_size=10, max_overflow=-1, connect_args={"timeout": 120}
+    )
+    event.listen(engine, "connect", _configure_sqlite)
+    event.listen(engine, "begin", _begin_sqlite)
+    return engine
+
+
+def _create_private(file: Path) -> None:
+    """Make the file in WAL mode before anyone can open it: changing mode later ignores the busy timeout."""
+    import sqlite3
+    import tempfile
+    from contextlib import closing, suppress
+
+    try:
+        if file.exists():
+            return
+        file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with tempfile.NamedTemporaryFile(dir=file.parent) as fresh:
+            with closing(sqlite3.connect(fresh.name)) as connection:
+                connection.execute("PRAGMA journal_mode=WAL")
+            with suppress(OSError):  # Another process won, or links are not supported and SQLite makes it.
+                file.hardlink_to(fresh.name)
+    except OSError as error:
+        raise BadInput(f"Cannot make the database {file}: {error.strerror}. Check DREAMING_HOME.") from error
+
+
+def _configure_sqlite(connection: Any, _record: object) -> None:
+    connection.isolation_level = None  # We say BEGIN ourselves.
+    for pragma in ("journal_mode=WAL", "foreign_keys=ON", "secure_delete=ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def _begin_sqlite(connection: Connection) -> None:
+    options = connection.get_execution_options()
+    if not options.get("bare"):
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if options.get("writing") else "BEGIN")

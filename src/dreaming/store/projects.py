@@ -1,0 +1,73 @@
+"""Projects, and the settings that one may override."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from dreaming import settings as parse
+from dreaming.errors import BadInput
+from dreaming.records import ProjectSettings
+from dreaming.settings import Settings
+from dreaming.store.base import new_id
+from dreaming.store.database import lock
+from dreaming.store.tables.memory import ProjectRow
+
+OVERRIDES: dict[str, Any] = {
+    "policy": parse.policy,
+    "daily_tokens": parse.at_least(0),
+    "schedule": parse.cron,
+    "timezone": parse.time_zone,
+}
+
+
+def names(db: Session) -> list[str]:
+    return list(db.scalars(select(ProjectRow.name).order_by(ProjectRow.name)))
+
+
+def ensure(db: Session, name: str) -> None:
+    if db.get(ProjectRow, name) is None:
+        claim(db, name)
+
+
+def claim(db: Session, name: str) -> ProjectRow:
+    """Become the project's only writer until the transaction ends, at a new revision."""
+    lock(db, f"project:{name}")
+    project = db.get(ProjectRow, name, populate_existing=True)
+    if project is None:
+        project = ProjectRow(name=name, revision=0, epoch=new_id("p"))
+        db.add(project)
+    project.revision += 1
+    db.flush()
+    return project
+
+
+def settings_of(db: Session, name: str, settings: Settings) -> Settings:
+    """The settings with the project's own choices laid over them."""
+    project = db.get(ProjectRow, name)
+    chosen = {field: getattr(project, field, None) for field in OVERRIDES}
+    return replace(settings, **{field: value for field, value in chosen.items() if value is not None})
+
+
+def in_force(db: Session, name: str, settings: Settings) -> ProjectSettings:
+    chosen = settings_of(db, name, settings)
+    repo = db.scalar(select(ProjectRow.repo).filter_by(name=name))
+    return ProjectSettings(project=name, repo=repo, **{field: getattr(chosen, field) for field in OVERRIDES})
+
+
+def configure(project: ProjectRow, choices: dict[str, str]) -> None:
+    """Set overrides from text; an empty text goes back to the setting."""
+    for field, text in choices.items():
+        try:
+            read = _checkout if field == "repo" else OVERRIDES[field]
+            setattr(project, field, read(text.strip()) if text.strip() else None)
+        except ValueError as error:
+            raise BadInput(f"The {field} {text!r} cannot be used: {error}.") from error
+
+
+def _checkout(text: str) -> str:
+    if not Path(text).is_dir():
+        raise ValueError("it is not a folder on the machine that holds the store")
+    return str(Path(text).resolve())

@@ -1,0 +1,100 @@
+"""Taking sessions in. Stored turns are only ever added to, so a cited turn keeps its number."""
+
+import hashlib
+from collections import defaultdict, deque
+from dataclasses import replace
+from datetime import datetime
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session, undefer
+
+from dreaming.scope import Scope, check_name
+from dreaming.store import projects
+from dreaming.store.database import lock
+from dreaming.store.tables.sessions import SessionRow
+from dreaming.transcripts import codec
+from dreaming.transcripts.model import Role, Transcript, Turn
+
+_MARK = 8
+_REMOVED = Turn(Role.INJECTED, "[removed by retention]")
+
+
+def receive(
+    db: Session, scope: Scope, transcript: Transcript, now: datetime, ended_at: datetime | None = None
+) -> SessionRow:
+    """Store a new session, or add what is new to one that we have. A repeat changes nothing.
+
+    `ended_at` dates the turns that have no time of their own.
+    """
+    check_name("session id", transcript.id)
+    projects.ensure(db, scope.project)
+    lock(db, f"session:{scope.project}:{transcript.id}")
+    marks = [_mark(turn) for turn in transcript.turns]
+    session_id = (
+        transcript.id if transcript.named else _id_by_content(db, scope.project, transcript.id, marks)
+    )
+    row = db.get(SessionRow, (scope.project, session_id), populate_existing=True)
+    if row is None:
+        row = SessionRow(project=scope.project, id=session_id, user=scope.user, format=transcript.format)
+        row.agent, row.dreamed_turns = scope.agent or transcript.agent, 0
+        turns = list(transcript.turns)
+        db.add(row)
+    elif grown := _grow(row, transcript, marks):
+        turns, marks = grown
+    else:
+        return row
+    row.transcript = codec.encode(replace(transcript, id=session_id, turns=tuple(turns)))
+    row.marks, row.turn_count, row.received_at = b"".join(marks), len(turns), now
+    row.ended_at = max((turn.at for turn in turns if turn.at), default=ended_at or now)
+    db.flush()
+    return row
+
+
+def transcript_of(row: SessionRow) -> Transcript | None:
+    return codec.decode(row.transcript) if row.transcript else None
+
+
+def undreamed(db: Session, project: str) -> list[str]:
+    waiting = select(SessionRow.id).where(
+        SessionRow.project == project, SessionRow.dreamed_turns < SessionRow.turn_count
+    )
+    return list(db.scalars(waiting.order_by(SessionRow.ended_at)))
+
+
+def _mark(turn: Turn) -> bytes:
+    """A call is the same turn with or without its result, which an earlier copy may lack."""
+    words = turn.call.input if turn.call else turn.text
+    return hashlib.blake2b(f"{turn.role}\n{words}".encode(), digest_size=_MARK).digest()
+
+
+def _id_by_content(db: Session, project: str, opening: str, marks: list[bytes]) -> str:
+    """Without an id, two transcripts are one session when one is the beginning of the other."""
+    ours = b"".join(marks)
+    alike = select(SessionRow).where(
+        SessionRow.project == project, SessionRow.id.startswith(opening, autoescape=True)
+    )
+    rows = db.scalars(alike.options(undefer(SessionRow.marks)).order_by(SessionRow.id)).all()
+    for row in rows:
+        if ours.startswith(row.marks) or row.marks.startswith(ours):
+            return row.id
+    return f"{opening}-{hashlib.blake2b(ours, digest_size=4).hexdigest()}" if rows else opening
+
+
+def _grow(row: SessionRow, incoming: Transcript, marks: list[bytes]) -> tuple[list[Turn], list[bytes]] | None:
+    """The stored turns followed by the incoming ones that are not among them; None if there are none."""
+    known = [row.marks[start : start + _MARK] for start in range(0, len(row.marks), _MARK)]
+    places: dict[bytes, deque[int]] = defaultdict(deque)
+    for place, mark in enumerate(known):
+        places[mark].append(place)
+    found = [places[mark].popleft() if places[mark] else None for mark in marks]
+    if None not in found:
+        return None
+    stored = transcript_of(row)
+    turns = list(stored.turns) if stored else [_REMOVED] * len(known)
+    for turn, mark, at in zip(incoming.turns, marks, found, strict=True):
+        if at is None:
+            turns.append(turn)
+            known.append(mark)
+        elif not turns[at].text or turns[at] == _REMOVED:
+            turns[at] = turn
+    return turns, known

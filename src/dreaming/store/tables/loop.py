@@ -1,0 +1,1 @@
+"""Tables for work in progress, and for what each session was given."""

@@ -1,0 +1,58 @@
+"""Tokens, which are stored only as hashes, and the callers that they stand for."""
+
+import hashlib
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from dreaming.errors import Forbidden
+from dreaming.scope import check_name
+from dreaming.store.base import new_id
+from dreaming.store.tables.service import TokenRow
+from dreaming.vocabulary import Access
+
+
+@dataclass(frozen=True)
+class Caller:
+    name: str
+    role: Access
+    projects: tuple[str, ...] = ()
+    """Empty means every project."""
+
+    def sees(self, project: str) -> bool:
+        return not self.projects or project in self.projects
+
+    def require(self, role: Access, project: str | None = None) -> None:
+        if list(Access).index(self.role) < list(Access).index(role):
+            raise Forbidden(f"This needs a token with the role {role}, and yours has the role {self.role}.")
+        if project is not None and not self.sees(project):
+            raise Forbidden("Your token is not for that project.")
+
+
+def issue(
+    db: Session, name: str, role: Access, projects: Sequence[str], now: datetime
+) -> tuple[TokenRow, str]:
+    """The row, and the token itself, which cannot be had again."""
+    token = "drm_" + secrets.token_urlsafe(32)
+    row = TokenRow(
+        id=new_id("t"), name=check_name("token's name", name), digest=digest(token), role=role, created_at=now
+    )
+    row.projects = [check_name("project", project) for project in projects]
+    db.add(row)
+    return row, token
+
+
+def caller_of(db: Session, token_digest: str, admin_token: str) -> Caller | None:
+    if admin_token and secrets.compare_digest(token_digest, digest(admin_token)):
+        return Caller("admin", Access.ADMIN)
+    row = db.scalar(select(TokenRow).filter_by(digest=token_digest, revoked_at=None))
+    return Caller(row.name, Access(row.role), tuple(row.projects)) if row else None
+
+
+def digest(token: str) -> str:
+    """A token is 256 random bits, so a fast hash is enough."""
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()

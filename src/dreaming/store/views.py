@@ -1,0 +1,130 @@
+"""Reading memory and its history as public records. Every query is bound to a project."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+from sqlalchemy import ColumnElement, or_, select
+from sqlalchemy.orm import Session
+
+from dreaming.errors import BadInput, NotFound
+from dreaming.records import Change, Evidence, Memory, Page, Revision, Step
+from dreaming.scope import Scope
+from dreaming.store.tables.memory import ChangeRow, EvidenceRow, MemoryRow, RevisionRow, RunRow, StepRow
+from dreaming.vocabulary import LISTED, Op, State, Status
+
+Filter = ColumnElement[bool]
+
+
+def memories(db: Session, rows: Sequence[MemoryRow]) -> list[Memory]:
+    evidence = _evidence(db, [row.id for row in rows])
+    return [Memory(**_columns(Memory, row), evidence=evidence[row.id]) for row in rows]
+
+
+def changes(db: Session, rows: Sequence[ChangeRow]) -> list[Change]:
+    """A change shows the quotes that prompted it; a draft that waits shows all that it has gathered."""
+    gathers = {
+        row.id
+        for row in rows
+        if not row.quotes or (row.state == State.PENDING and row.op not in (Op.ARCHIVE, Op.EDIT))
+    }
+    evidence = _evidence(db, [row.memory_id for row in rows if row.id in gathers])
+    return [
+        Change(
+            **_columns(Change, row), evidence=evidence[row.memory_id] if row.id in gathers else _quoted(row)
+        )
+        for row in rows
+    ]
+
+
+def memory(db: Session, project: str, memory_id: str, within: Scope | None = None) -> Memory:
+    row = db.get(MemoryRow, memory_id)
+    if (
+        not row
+        or row.project != project
+        or row.status not in LISTED
+        or (within and not within.sees(row.user, row.agent))
+    ):
+        raise NotFound(f"Project {project} has no entry {memory_id!r}. See `dreaming list --all`.")
+    return memories(db, [row])[0]
+
+
+def project_holding(db: Session, any_id: str) -> str | None:
+    """The project of an entry, a change or a run."""
+    found = (db.scalar(select(row.project).filter_by(id=any_id)) for row in (ChangeRow, MemoryRow, RunRow))
+    return next(filter(None, found), None)
+
+
+def memory_page(
+    db: Session,
+    project: str,
+    *filters: Filter,
+    statuses: Sequence[Status] = (Status.ACTIVE,),
+    limit: int,
+    cursor: str | None = None,
+) -> Page[Memory]:
+    """Oldest first."""
+    query = select(MemoryRow).where(MemoryRow.project == project, MemoryRow.status.in_(statuses), *filters)
+    rows = db.scalars(
+        query.where(MemoryRow.id > (cursor or "")).order_by(MemoryRow.id).limit(limit + 1)
+    ).all()
+    return Page(items=memories(db, rows[:limit]), next=rows[limit - 1].id if len(rows) > limit else None)
+
+
+def proposal_page(
+    db: Session, project: str, *filters: Filter, limit: int, cursor: str | None = None
+) -> Page[Change]:
+    """Riskiest first, then newest."""
+    query = select(ChangeRow).where(ChangeRow.project == project, ChangeRow.state == State.PENDING, *filters)
+    if cursor:
+        risk, _, last = cursor.partition(".")
+        if not (risk.isascii() and risk.isdigit() and len(risk) <= 3):
+            raise BadInput(f"The cursor {cursor!r} is not the `next` of a page of proposals.")
+        query = query.where(ChangeRow.risk <= int(risk), or_(ChangeRow.risk < int(risk), ChangeRow.id < last))
+    rows = db.scalars(query.order_by(ChangeRow.risk.desc(), ChangeRow.id.desc()).limit(limit + 1)).all()
+    following = f"{rows[limit - 1].risk}.{rows[limit - 1].id}" if len(rows) > limit else None
+    return Page(items=changes(db, rows[:limit]), next=following)
+
+
+def history_page(
+    db: Session, project: str, about: str | None, *, limit: int, cursor: str | None = None
+) -> Page[Step]:
+    """Newest first: the whole project's steps, or those of one entry, change or run."""
+    query = select(StepRow, ChangeRow).join(ChangeRow).where(StepRow.project == project)
+    if about:
+        touching = select(RevisionRow.step_id).where(RevisionRow.memory_id == about)
+        query = query.where(
+            or_(StepRow.run_id == about, StepRow.change_id == about, StepRow.id.in_(touching))
+        )
+    if cursor:
+        query = query.where(StepRow.id < cursor)
+    rows = db.execute(query.order_by(StepRow.id.desc()).limit(limit + 1)).all()
+    edits = defaultdict(list)
+    for revision in db.scalars(
+        select(RevisionRow).where(RevisionRow.step_id.in_([step.id for step, _ in rows]))
+    ):
+        edits[revision.step_id].append(Revision.model_validate(revision))
+    steps = [
+        Step(**_columns(Step, step), op=Op(change.op), text=change.text, edits=edits[step.id])
+        for step, change in rows
+    ]
+    return Page(items=steps[:limit], next=steps[limit - 1].id if len(steps) > limit else None)
+
+
+def _quoted(row: ChangeRow) -> list[Evidence]:
+    return [Evidence.model_validate(quote) for quote in row.quotes]
+
+
+def _columns(record: type[Memory | Change | Step], row: object) -> dict[str, Any]:
+    return {name: getattr(row, name) for name in record.model_fields if hasattr(row, name)}
+
+
+def _evidence(db: Session, memory_ids: list[str]) -> dict[str, list[Evidence]]:
+    found = defaultdict(list)
+    remaining = iter(memory_ids)
+    while batch := list(islice(remaining, 5000)):
+        query = select(EvidenceRow).where(EvidenceRow.memory_id.in_(batch), EvidenceRow.live)
+        for row in db.scalars(query.order_by(EvidenceRow.at, EvidenceRow.id)):
+            found[row.memory_id].append(Evidence.model_validate(row))
+    return found

@@ -1,0 +1,36 @@
+"""How errors become answers: always `{"detail": "one readable message"}`, and never an echo of the body."""
+
+from fastapi import Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+
+from dreaming import errors
+from dreaming.text.secrets import clean
+
+STATUS = {
+    errors.Unauthorized: 401,
+    errors.Forbidden: 403,
+    errors.NotFound: 404,
+    errors.Conflict: 409,
+    errors.TooLarge: 413,
+    errors.BadInput: 422,
+    errors.Unavailable: 503,
+}
+
+
+def status_of(error: Exception) -> int:
+    return next((STATUS[kind] for kind in type(error).__mro__ if kind in STATUS), 502)
+
+
+def refusal(_request: Request, error: Exception) -> JSONResponse:
+    status = status_of(error)
+    headers = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}.get(status)
+    # The database's address is for the operator, who has `doctor`.
+    detail = "The database is unavailable. Try again." if status == 503 else clean(str(error))
+    return JSONResponse({"detail": detail}, status, headers)
+
+
+def invalid(_request: Request, error: Exception) -> JSONResponse:
+    assert isinstance(error, RequestValidationError)
+    faults = [f"{'.'.join(map(str, one['loc'][1:] or one['loc']))}: {one['msg']}" for one in error.errors()]
+    return JSONResponse({"detail": clean("; ".join(faults))}, 422)

@@ -1,0 +1,83 @@
+"""Routes on a project as a whole."""
+
+from typing import Literal, Self
+
+from fastapi import APIRouter
+from pydantic import AwareDatetime, BaseModel, Field, model_validator
+
+from dreaming.errors import Forbidden
+from dreaming.records import Page, ProjectSettings, Purged, RunResult, Step
+from dreaming.repo.facts import RepoFacts
+from dreaming.vocabulary import Access
+from dreaming.web.access import Cursor, Limit, Visitor
+
+router = APIRouter(prefix="/v1", tags=["upkeep"])
+
+
+class NightlyRequest(BaseModel):
+    project: str
+    facts: RepoFacts | None = Field(
+        None, description="What a client found in a checkout that the server lacks."
+    )
+    as_of: AwareDatetime | None = None
+
+
+class PurgeRequest(BaseModel):
+    project: str
+    session_id: str | None = None
+    user: str | None = None
+    all: bool = False
+
+    @model_validator(mode="after")
+    def _one_thing(self) -> Self:
+        if [self.session_id is not None, self.user is not None, self.all].count(True) != 1:
+            raise ValueError("give exactly one of session_id, user and all")
+        return self
+
+
+class Choices(BaseModel):
+    project: str
+    settings: dict[Literal["policy", "daily_tokens", "schedule", "timezone", "repo"], str | int] = Field(
+        description="An empty text goes back to the server's setting."
+    )
+
+
+@router.get("/history")
+def history(
+    visit: Visitor, project: str, about: str | None = None, limit: Limit = 100, cursor: Cursor = None
+) -> Page[Step]:
+    """Who changed what, newest first; `about` is an entry, a change or a run."""
+    return visit.project(Access.REVIEWER, project).history(about, limit=limit, cursor=cursor)
+
+
+@router.post("/undo/{id}")
+def undo(visit: Visitor, id: str) -> RunResult:
+    """Take back a change or a run. 409 when that would overwrite later work."""
+    return visit.holding(Access.REVIEWER, id).undo(id)
+
+
+@router.post("/nightly")
+def nightly(visit: Visitor, body: NightlyRequest) -> RunResult:
+    """Run the nightly pass now."""
+    return visit.project(Access.REVIEWER, body.project).nightly(facts=body.facts, as_of=body.as_of)
+
+
+@router.post("/purge")
+def purge(visit: Visitor, body: PurgeRequest) -> Purged:
+    """Erase a session, a user or the project for good."""
+    return visit.project(Access.ADMIN, body.project).purge(session_id=body.session_id, user=body.user)
+
+
+@router.get("/settings")
+def show_settings(visit: Visitor, project: str) -> ProjectSettings:
+    """The project's settings in force."""
+    return visit.project(Access.REVIEWER, project).configure({})
+
+
+@router.post("/settings")
+def change_settings(visit: Visitor, body: Choices) -> ProjectSettings:
+    """Set the project's own policy, budget, schedule or checkout."""
+    memory = visit.project(Access.ADMIN, body.project)
+    if "repo" in body.settings and visit.caller.projects:
+        raise Forbidden("Only an admin of every project may point the server at one of its folders.")
+    return memory.configure({name: str(value) for name, value in body.settings.items()})
