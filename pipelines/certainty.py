@@ -21,7 +21,8 @@ _PURPOSE = wordset(
 
 def same(old: Words, new: Words) -> bool:
     """The same words, but for a clause moved to the front or a list of names in another order."""
-    return bool(keys(old)) and (keys(_unfronted(old)) == keys(_unfronted(new)) or _relisted(old, new))
+    one, other = _spellings(_unfronted(old)), _spellings(_unfronted(new))
+    return bool(one) and (one == other or (sorted(one) == sorted(other) and _relisted(old, new)))
 
 
 def extends(short: Words, long: Words) -> bool:
@@ -33,7 +34,7 @@ def extends(short: Words, long: Words) -> bool:
     tail = long[ends[size - 1] :]
     if tail[0].key == INSTEAD:
         return keys(short)[-2] == "use" and len(tail) == 2 and tail[1].key not in keys(short)
-    return opens_addition(tail) and _harmless(tail, short)
+    return len(tail) > 2 and opens_addition(tail) and _harmless(tail, short)
 
 
 def conflict(old: Statement, new: Statement) -> str:
@@ -60,6 +61,11 @@ def conflict(old: Statement, new: Statement) -> str:
     )
 
 
+def _spellings(words: Words) -> list[tuple[str, bool]]:
+    """Keys, with plurals told apart: a table named users is not a table named user."""
+    return [(w.key, w.part in (Part.PLAIN, Part.NAME) and w.text[-1] in "sS") for w in _unpaused(words)]
+
+
 def _unpaused(words: Words) -> Words:
     return [word for word in words if word.part is not Part.PAUSE]
 
@@ -73,7 +79,7 @@ def _unfronted(words: Words) -> Words:
 
 
 def _relisted(old: Words, new: Words) -> bool:
-    if sorted(keys(old)) != sorted(keys(new)) or len(old) != len(new):
+    if len(old) != len(new):
         return False
     moved = [at for at, (one, other) in enumerate(zip(old, new, strict=True)) if one.key != other.key]
     if not moved or any(word.among(lexicon.ORDERS) or word.root in ("order", "run", "tri") for word in old):
@@ -113,13 +119,14 @@ def _in_main_clause(words: Words, at: int) -> bool:
 
 
 def _negated(plain: Words, denied: Words) -> str:
-    for at, word in enumerate(denied):
-        rest = [*denied[:at], *denied[at + 1 :]]
-        if word.key == NOT and keys(rest) == keys(plain) and NOT not in keys(plain) and len(rest) > 1:
-            hedged = any(near.among(_LOOSE) for near in denied[at + 1 : at + 2])
-            if _in_main_clause(denied, at) and not hedged and not _qualifies(denied, at):
-                return "one denies what the other says"
-    return ""
+    said = keys(denied)
+    if said.count(NOT) != 1 or len(plain) < 2:
+        return ""
+    at = said.index(NOT)
+    if said[:at] + said[at + 1 :] != keys(plain) or not _in_main_clause(denied, at):
+        return ""
+    hedged = any(word.among(_LOOSE) for word in denied[at + 1 : at + 2])
+    return "" if hedged or _qualifies(denied, at) else "one denies what the other says"
 
 
 def _qualifies(words: Words, at: int) -> bool:
@@ -127,6 +134,8 @@ def _qualifies(words: Words, at: int) -> bool:
     if not at or words[at - 1].among(lexicon.COPULAS) or at + 1 == len(words):
         return False
     following = words[at + 1]
+    if words[at].text == "别":  # Past the start it is half of another word, such as "alias".
+        return True
     return (
         words[at - 1].among(lexicon.PREPOSITIONS)
         or following.among(lexicon.PREPOSITIONS)

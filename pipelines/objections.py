@@ -161,8 +161,9 @@ def _regrouped(difference: Difference) -> str:
         return ""
     old, new = difference.old, difference.new
     if len(old) == len(new) and not difference.reordered:
-        for one, other in zip(old, new, strict=True):
-            if one.root != other.root and not {one.key, other.key} <= _INTERCHANGEABLE:
+        for last, one, other in zip([*old[:1], *old], old, new, strict=False):
+            renamed = last.key in ("named", "called") and one.text != other.text
+            if renamed or (one.root != other.root and not {one.key, other.key} <= _INTERCHANGEABLE):
                 return f"{spell([one])} becomes {spell([other])}"
     odd = {w.key for w in old} ^ {w.key for w in new}
     if modal := odd & {"may", "can", "might", "was", "were", "will"}:

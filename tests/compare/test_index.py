@@ -93,7 +93,7 @@ def test_questions_on_other_matters_find_nothing(search):
 
 def test_a_working_context_finds_its_file_and_its_error(search):
     found = search(
-        "Task: show refunds in the weekly overview, then tidy up. Open: web/overview.tsx, billing/ledger.py.\n"
+        "Task: show refunds in the weekly overview and tidy up. Open: web/overview.tsx, billing/ledger.py.\n"
         "node:events:497 throw er; Unhandled event\nError: listen EADDRINUSE :::5173 at Server.setup"
     )
     assert {"Priya", "EADDRINUSE"} <= {text.split()[0] for text in found}

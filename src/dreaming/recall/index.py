@@ -13,7 +13,8 @@ from dreaming.recall.postings import Match, Postings
 from dreaming.recall.vectors import Vectors
 from dreaming.text.words import is_english
 
-Scores = NDArray[np.float32]
+Vector = NDArray[np.float32]
+Scores = NDArray[np.floating]
 
 # How many of the best rows a shortlist reads letter by letter.
 _REREAD = 60
@@ -62,7 +63,7 @@ class Index:
                 self._foreign.add(row)
 
     def shortlist(
-        self, text: str, vector: Scores | None, accept: Callable[[Hashable], bool], limit: int = 5
+        self, text: str, vector: Vector | None, accept: Callable[[Hashable], bool], limit: int = 5
     ) -> list[Hit]:
         """The entries most like a statement, however little that is."""
         from rapidfuzz.fuzz import token_set_ratio
@@ -83,7 +84,7 @@ class Index:
         return sorted(hits, key=lambda hit: (hit.text != text, -hit.score))[:limit]
 
     def search(
-        self, query: str, vector: Scores | None, accept: Callable[[Hashable], bool], limit: int
+        self, query: str, vector: Vector | None, accept: Callable[[Hashable], bool], limit: int
     ) -> list[Hit]:
         """What bears on a question or a working context, best first; nothing when nothing does."""
         with self._lock:
@@ -142,6 +143,6 @@ def _relevant(match: Match, cosines: Scores, legible: NDArray[np.bool_], chance:
     # A long context covers little of itself with any one row; there it counts how much of the row it covers.
     of_row = np.where(match.shared > 1.2, match.shared / np.minimum(match.lengths, 20), 0)
     cover = np.maximum(of_query, of_row)
-    by_words = match.named | (cover >= 0.34) | (~legible & (cover >= 0.18))
+    by_words: NDArray[np.bool_] = match.named | (cover >= 0.34) | (~legible & (cover >= 0.18))
     by_both = (cosines >= chance) | (cosines + 0.5 * cover >= chance + 0.16)
     return np.where(np.isnan(cosines) | ~legible, by_words, by_both | match.named | (cover >= 0.6))

@@ -5,7 +5,7 @@ from dreaming.text.words import STOP, stem, wordset
 NOT, INSTEAD = "not", "instead of"
 
 # Dropping one of these changes nothing that a statement asks for.
-FILLERS = wordset("a an the we our you i please always here do does must should shall just really")
+FILLERS = wordset("a an the our please always here do does must should shall just really")
 NEGATIONS = wordset("""
     not never no nicht nie niemals kein keine keinen keiner pas jamais nunca jamás não non mai niet nooit inte
     не нет никогда ні नहीं मत لا لن ليس לא δεν μην değil không tidak jangan
@@ -29,9 +29,10 @@ EXCEPTIONS = wordset("""
     除非 除了 但 只 仅 ただし 以外 だけ のみ
 """)
 REASONS = wordset("because since so otherwise porque parce weil denn потому иначе 因为 否则 以免 以便")
-RETRACTIONS = wordset(
-    "actually wrong false outdated obsolete previously formerly was were ignore scratch kidding"
-)
+RETRACTIONS = wordset("""
+    actually wrong false outdated obsolete previously formerly was were ignore scratch kidding
+    will moving switching migrating deprecated
+""")
 CHANGES = wordset(
     "now instead anymore henceforth ahora maintenant désormais jetzt теперь 现在 改为 改用 今後"
 )

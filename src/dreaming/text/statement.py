@@ -89,7 +89,9 @@ _REWRITES = [
         (r"\bprefers? (.{1,60}?) over\b", r"prefer \1 instead of"),
         (r"\bprefers? (?!to\b)(\S+(?: \S+)?) to (?=\S+(?: \S+)?$)", r"prefer \1 instead of "),
         (r",? (?:rather than|instead of|and not)\b|, not\b|^(?:rather than|instead of)\b", " 而不是 "),
+        (r"(?<= )a(?=[.,]|$| (?:as|and|or|is|to|for|in)\b)", "`a`"),
         (r"(?<!not )\b(?:has|have) to\b", "must"),
+        (r"\b(?:we|you|i) (?=(?:use|prefer|always|never|not|should|must|do not|now)\b)", ""),
         (r"\bn'(?=\w)|\bne (?=\S+ (?:pas|jamais)\b)", ""),
     )
 ]
@@ -198,7 +200,7 @@ def _word(text: str, first: bool, english: bool) -> Word:
         return Word(text, lexicon.NUMBERS.get(lower, text), lexicon.NUMBERS.get(lower, lower), Part.NUMBER)
     if not _PROSE.fullmatch(text) or fold(text) != lower:
         return Word(text, fold(text), fold(text), Part.CODE)
-    if text == "A" and not first:
+    if text in ("A", "i") and not first:
         return Word(text, text, text, Part.NAME)
     if lower in lexicon.GLUE or lower in lexicon.FILLERS or "\u3041" <= text[0] <= "\u309f":
         key = {"are": "is", "be": "is", "uses": "use"}.get(lower, lower)

@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from itertools import chain
 
-from py_rust_stemmers import SnowballStemmer
+from py_rust_stemmers import SnowballStemmer  # type: ignore[import-untyped]
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: spaces do not mark their words.
 UNSPACED = (
