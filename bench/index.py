@@ -26,7 +26,7 @@ def main(size: int) -> None:
     from dreaming.llm.embed import pack
     from dreaming.recall.index import Index
 
-    vectors = np.random.default_rng(1).standard_normal((200, 384), np.float32)
+    vectors = np.sin(np.arange(200 * 384, dtype=np.float32) ** 2).reshape(200, 384)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     packed = [pack(vector) for vector in vectors]
     index = Index()
