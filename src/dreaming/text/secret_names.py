@@ -4,26 +4,31 @@ Code is full of these names, so the value decides: a literal goes, a reference o
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from dreaming.text.secret_shapes import Rule, Span, is_stand_in
 
 _WORDS = {
-    "password": "password passwd passphrase passcode pass pwd passwort kennwort contraseña senha пароль 密码 密碼 パスワード 비밀번호",
+    "password": "password passwd passphrase passcode pass pwd passwort kennwort "
+    "contraseña senha пароль 密码 密碼 パスワード 비밀번호",
     "secret": "secret credential credentials",
     "token": "token auth 令牌",
     "key": "key 密钥",
 }
 _VALUE = (
-    r"""(?:\\"(?P<escaped>[^"\\\n]{1,500})\\"|[bu]?"(?P<double>(?:[^"\\\n]|\\.){1,2000}+)"|[bu]?'(?P<single>[^'\n]{1,2000}+)'"""
-    r"""|`(?P<ticked>[^`\n]{1,500}+)`|["']?(?P<bare>(?:[!#-%(-:<-\[\]-_a-~À-ɏ]|[;&](?=[!-~])(?![&;]|[\w -]{1,40}=)){1,2000}+))"""
+    r"""(?:\\"(?P<escaped>[^"\\\n]{1,500})\\"|[bu]?"(?P<double>(?:[^"\\\n]|\\.){1,2000}+)"|"""
+    r"""[bu]?'(?P<single>[^'\n]{1,2000}+)'"""
+    r"""|`(?P<ticked>[^`\n]{1,500}+)`|"""
+    r"""["']?(?P<bare>(?:[!#-%(-:<-\[\]-_a-~À-ɏ]|[;&](?=[!-~])(?![&;]|[\w -]{1,40}=)){1,2000}+))"""
 )
 _SUFFIX = r"(?:[_-]?(?i:base|value|prod|production|staging|dev|live|old|new|b64|\d{1,2}))?"
 _FOLLOWS = re.compile(
-    rf"""{_SUFFIX}(?:(?P<assigned>[\\"'`\]*]{{0,3}}(?:: (?:str|string) (?==))?[ \t]{{0,24}}(?::=|=>|=(?![=~])|:(?!:)|：)(?:\*\*)?[ \t]{{0,24}}"""
+    rf"""{_SUFFIX}(?:(?P<assigned>[\\"'`\]*]{{0,3}}(?:: (?:str|string) (?==))?[ \t]{{0,24}}"""
+    rf"(?::=|=>|=(?![=~])|:(?!:)|：)(?:\*\*)?[ \t]{{0,24}}"
     r"""|"?\r?\n {1,40}value: )|(?P<element>>)(?=[^<>\s]{1,200}</)"""
-    r"|(?P<said>(?: (?:for|of|on|to)(?: [^\s=]{1,60}){1,5}?)? (?:is|was|to|ist|es|est|é)(?: now| still| set to)?:? | ?[是为は] ?)"
+    r"|(?P<said>(?: (?:for|of|on|to)(?: [^\s=]{1,60}){1,5}?)? (?:is|was|to|ist|es|est|é)"
+    r"(?: now| still| set to)?:? | ?[是为は] ?)"
     rf"|(?P<spaced> {{1,2}})){_VALUE}"
 )
 _NAME = re.compile(r"[A-Za-z0-9_.-]*")
@@ -32,12 +37,13 @@ _SECRET_KEY = re.compile(
     r"|subscription|admin|deploy|openai|anthropic|stripe)[_. -]?key$|密钥"
 )
 _HARMLESS_NAME = re.compile(
-    r"(?:by|com|sur|tres|first_?|second_?|render_?)pass$|^(?:old)?pwd$|pub(?:lic|lishable)?[_-]?key$"
+    r"(?:by|com|sur|tres|first_?|second_?|render_?)pass$|oldpwd$|pub(?:lic|lishable)?[_-]?key$"
 )
 _EXPRESSION = re.compile(r"[-&*!(\[{@:=]|[A-Za-z_][\w?!]*(?:(?:\.|::|->)[A-Za-z_][\w?!]*)*[(\[<{]")
 _ATTRIBUTE = re.compile(r"[A-Za-z_][A-Za-z_?]*\d{0,2}(?:(?:\.|::|->)[A-Za-z_][A-Za-z_?!]*\d{0,3})+")
 _LOCATION = re.compile(
-    r"(?:~|\.{1,2}|[A-Z]:)[/\\]|[a-z]{2,12}://|/[a-z.][\w.-]*(?:/[\w.-]*)*$|/Users/|[\w./-]+\.(?:pem|key|json|txt|go|py|[jt]s|md|ya?ml)(?::\d+)*$"
+    r"(?:~|\.{1,2}|[A-Z]:)[/\\]|[a-z]{2,12}://|/[a-z.][\w.-]*(?:/[\w.-]*)*$|/Users/"
+    r"|[\w./-]+\.(?:pem|key|json|txt|go|py|[jt]s|md|ya?ml)(?::\d+)*$"
 )
 _IDENTIFIER = re.compile(r"[A-Za-z_-]+\??")
 _HASH_OR_UUID = re.compile(
@@ -71,20 +77,18 @@ def _named(kind: str, text: str, start: int, end: int) -> Span | None:
         value = value.partition("</")[0].rstrip(",.)]}>" if found["said"] is None else ",.)?:")
     if len(value) < 4 or _is_reference(value, bare=group == "bare"):
         return None
-    before = text[max(0, start - 60) : start]
-    name = _NAME.findall(before[::-1])[0][::-1] + text[start:end]
-    if _HARMLESS_NAME.search(name.lower()) and not (
-        (name.lower() == "pwd" and group != "bare") or before.endswith(";")
-    ):
-        return None
-    is_secret = _is_password if kind == "password" else _is_token
-    if (
-        kind == "key" and not _SECRET_KEY.search((before + text[start:end]).lower())
-    ) or name.lower() == "auth":
-        is_secret = _is_random_literal
-    if not is_secret(name, value, found):
+    phrase = text[max(0, start - 60) : end]
+    name = _NAME.findall(phrase[: start - end][::-1])[0][::-1] + text[start:end]
+    if _HARMLESS_NAME.search(phrase.lower()) or not _judge(kind, name, phrase)(name, value, found):
         return None
     return Span(found.start(group), found.start(group) + len(value), kind)
+
+
+def _judge(kind: str, name: str, phrase: str) -> Callable[[str, str, re.Match[str]], bool]:
+    """Most things called a key are not secret, so there the value alone must show it."""
+    if name.lower() == "auth" or (kind == "key" and not _SECRET_KEY.search(phrase.lower())):
+        return _is_random_literal
+    return _is_password if kind == "password" else _is_token
 
 
 def _is_reference(value: str, *, bare: bool) -> bool:

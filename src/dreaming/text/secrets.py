@@ -52,8 +52,7 @@ def _find(text: str) -> list[Span]:
 
 def _replace(text: str, spans: list[Span]) -> str:
     parts, position = [], 0
-    # Of two rules for one secret, the later knows more: it saw the value, not just its name.
-    for span in sorted(reversed(spans), key=lambda span: span.start):
+    for span in sorted(spans):
         if span.start >= position:
             parts += [text[position : span.start], f"{PLACEHOLDER}{span.kind}]"]
         position = max(position, span.end)

@@ -14,8 +14,9 @@ _NAMES = {
     Action.EDIT: "edit multiedit write notebookedit applypatch patch writefile editfile replace createfile "
     "searchreplace strreplace strreplaceeditor strreplacebasededittool fileeditor writetofile "
     "replaceinfile deletefile",
-    Action.READ: "read readfile readmanyfiles view viewfile grep glob ls list listdir listdirectory listfiles "
-    "find searchfilecontent grepsearch codebasesearch filesearch searchfiles notebookread viewimage",
+    Action.READ: "read readfile readmanyfiles view viewfile grep glob ls list listdir listdirectory "
+    "listfiles find searchfilecontent grepsearch codebasesearch filesearch searchfiles "
+    "notebookread viewimage",
 }
 _ACTIONS = {name: action for action, names in _NAMES.items() for name in names.split()}
 _COMMAND_KEYS = ("command", "cmd", "commands", "keystrokes", "script")
@@ -29,13 +30,14 @@ _EXIT_CODE = re.compile(
 )
 _ERROR_OPENING = re.compile(
     r"\s{0,9}(?:error\b ?[:\[]|error (?:executing|calling|running|invoking)|fatal:|<tool_use_error>"
-    r"|traceback \(most|an error occurred|\w{1,40}(?:error|exception)[:(]|failed to |invalid `|[^\n]{0,40}\[errno \d)",
+    r"|traceback \(most|an error occurred|\w{1,40}(?:error|exception)[:(]"
+    r"|failed to |invalid `|[^\n]{0,40}\[errno \d)",
     re.I,
 )
 _FAILURE_LINE = re.compile(
     r"\n(?:--- FAIL|FAIL[\t :]|FAILED |Traceback \(most recent call last\)|panic: |fatal: |npm (?:ERR!|error)"
     r"|error(?:\[E\d{1,5}\])?: |make(?:\[\d{1,3}\])?: \*\*\*|=+ \d{1,6} (?:failed|errors?)\b"
-    r"|(?:/bin/|/usr/bin/)?(?:bash|zsh|sh|\(eval\)):[^\n]{0,160}not found)"
+    r"|(?:/bin/|/usr/bin/)?(?:bash|zsh|sh|\(eval\)):[^\n]{0,160}(?:not|no matches) found)"
 )
 _SHOWS_TEXT = re.compile(
     r"(?:cat|tail|head|less|sed|grep|rg|awk|nl|jq|git (?:log|show|diff)|gh (?:run|pr|issue|api)"
@@ -132,7 +134,7 @@ def reports_failure(result: Record) -> bool:
 
 
 def hides_failure(call: Call, text: str) -> bool:
-    """A pipe or a later command can make a failed run exit with 0. A log that was only shown is no failure."""
+    """A pipe or a later command can hide a failed run. A log that was only shown is no failure."""
     if call.action is not Action.SHELL or not _FAILURE_LINE.search(f"\n{text[-6000:]}"):
         return False
     moved = _LEADING_CD.match(call.input)

@@ -12,6 +12,7 @@ from dreaming.transcripts.formats import JSON_FORMATS, TEXT_FORMATS, JsonFormat,
 from dreaming.transcripts.model import Role, Transcript
 from dreaming.transcripts.values import Record
 
+_BLANK_LINES = 1_000_000
 _HEAD_LINES = 60
 _HEAD_RECORDS = 2_000
 _WRAPPERS = 3
@@ -38,7 +39,7 @@ def from_lines(lines: Iterator[bytes], path: Path, warnings: list[str]) -> list[
 
 def _head(lines: Iterator[bytes]) -> tuple[int, list[bytes]]:
     """The number of blank lines at the top, and the first lines after them."""
-    for blank, line in enumerate(lines):
+    for blank, line in enumerate(islice(lines, _BLANK_LINES)):
         if line.strip(b" \t\r\0"):
             return blank, [line, *islice(lines, _HEAD_LINES)]
     return 0, []

@@ -166,7 +166,7 @@ class Draft:
 
 
 def _as_copy(turn: Turn) -> Turn:
-    return Turn(Role.INJECTED, turn.full_text, turn.at)
+    return Turn(Role.INJECTED, turn.full_text.strip(), turn.at)
 
 
 def _field(text: str) -> str:

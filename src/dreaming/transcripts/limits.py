@@ -6,6 +6,10 @@ FILE_BYTES = 8192 * MB
 """On disk, and again after decompression."""
 DOCUMENT_BYTES = 512 * MB
 """Anything that must be held whole: one line, a JSON document, a Markdown file."""
+FREE_BYTES = 256 * MB
+EXPANSION = 200
+"""Past FREE_BYTES, how many times its own size a compressed file may unpack to."""
+BROKEN_LINES = 100_000
 NESTING = 200
 ARCHIVE_MEMBERS = 100_000
 

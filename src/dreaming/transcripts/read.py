@@ -37,11 +37,15 @@ _DAMAGE = (
 def read_file(path: Path) -> list[Transcript]:
     with _naming(str(path)):
         status = path.stat()
+        if stat.S_ISDIR(status.st_mode):
+            raise OSError("it is a folder" if os.access(path, os.R_OK) else "the folder may not be listed")
         if not stat.S_ISREG(status.st_mode):
             raise OSError("it is not a regular file")
         source.check_size(status.st_size, "the file")
         with path.open("rb") as stream:
-            found = _read_archive(stream) if source.is_zip(stream) else _read_stream(stream, path)
+            found = (
+                _read_archive(stream) if source.is_zip(stream) else _read_stream(stream, status.st_size, path)
+            )
     return [one if one.cwd else replace(one, cwd=_folder_of(path.absolute())) for one in found]
 
 
@@ -49,7 +53,8 @@ def read_payload(data: str | list[Any] | dict[str, Any], name: str = "transcript
     """Read a message list, a parsed document, or the text of any supported file."""
     with _naming(name):
         if isinstance(data, str):
-            return _read_stream(io.BytesIO(clean(data).encode()), Path(Path(name).name))
+            raw = clean(data).encode()
+            return _read_stream(io.BytesIO(raw), len(raw), Path(Path(name).name))
         return detect.from_records(records.flatten(data), [])
 
 
@@ -79,16 +84,16 @@ def _folder_of(path: Path) -> str | None:
     return None
 
 
-def _read_stream(stream: IO[bytes], path: Path) -> list[Transcript]:
+def _read_stream(stream: IO[bytes], size: int, path: Path) -> list[Transcript]:
     warnings: list[str] = []
-    return detect.from_lines(source.lines(stream, warnings), path, warnings)
+    return detect.from_lines(source.lines(stream, size, warnings), path, warnings)
 
 
 def _read_archive(stream: IO[bytes]) -> list[Transcript]:
     found = []
-    for name, member in source.members(stream):
+    for entry, member in source.members(stream):
         try:
-            found += _read_stream(member, Path(Path(name).name))
+            found += _read_stream(member, entry.file_size, Path(entry.filename))
         except NotATranscript:
             continue  # Exports hold pictures and account data beside the conversations.
     if not found:

@@ -7,7 +7,8 @@ from itertools import islice
 
 import orjson
 
-from dreaming.transcripts import source
+from dreaming.errors import BadInput
+from dreaming.transcripts import limits, source
 from dreaming.transcripts.values import Record
 
 _OPENING = re.compile(rb'\s{0,80}(?:\{\s{0,80}(?:"|$)|\[\s{0,80}(?:[{\[]|$))')
@@ -56,23 +57,31 @@ def _is_pair(item: object) -> bool:
 
 
 def from_lines(lines: Iterator[bytes], warnings: list[str]) -> Iterator[Record]:
-    bad = lists = 0
+    lists = 0
+    for value in _line_values(lines, warnings):
+        if type(value) is dict:
+            yield value
+        elif isinstance(value, list):
+            if (lists := lists + 1) > 1:
+                yield {"messages": []}  # A list to a line is a conversation to a line.
+            yield from flatten(value)
+
+
+def _line_values(lines: Iterator[bytes], warnings: list[str]) -> Iterator[object]:
+    bad = 0
     for number, line in enumerate(lines, 1):
+        if not line:
+            continue
         try:
             values, whole = [orjson.loads(line)], True
         except orjson.JSONDecodeError:
             values, whole = _salvage(source.decode(line).strip("\ufeff\0 \t\r"))
         if not whole and (bad := bad + 1) <= _NAMED_LINES:
-            warnings.append(
-                f"line {number} is cut off or is not JSON; {'part of it' if values else 'it'} was skipped"
-            )
-        for value in values:
-            if type(value) is dict:
-                yield value
-            elif isinstance(value, list):
-                if (lists := lists + 1) > 1:
-                    yield {"messages": []}  # A list to a line is a conversation to a line.
-                yield from flatten(value)
+            lost = "part of it" if values else "it"
+            warnings.append(f"line {number} is cut off or is not JSON; {lost} was skipped")
+        if bad > limits.BROKEN_LINES:
+            raise BadInput(f"over {limits.BROKEN_LINES:,} of its lines are not JSON")
+        yield from values
     if bad > _NAMED_LINES:
         warnings.append(f"{bad - _NAMED_LINES:,} more broken lines were skipped")
 
@@ -85,7 +94,7 @@ def _salvage(line: str) -> tuple[list[object], bool]:
         whole = whole and not line[position : found.start()].strip(", \t\r\0\ufeff")
         try:
             value, position = _DECODER.raw_decode(line, found.start())
-        except ValueError:
+        except (ValueError, RecursionError):
             return values + _after_crash(line, found.end()), False
         values.append(value)
     return values, whole and not line[position:].strip(", \t")
@@ -96,7 +105,7 @@ def _after_crash(line: str, start: int) -> list[object]:
     for found in islice(_RECORD.finditer(line, start), 20) if line.endswith("}") else ():
         try:
             value, end = _DECODER.raw_decode(line, found.start())
-        except ValueError:
+        except (ValueError, RecursionError):
             continue
         if end == len(line):
             return [value]
@@ -124,6 +133,8 @@ def _values(text: str, warnings: list[str]) -> Iterator[object]:
                 yield _partial(text[found.start() : error.pos])
                 return
             text, position = _repaired(text, error, found.start(), warnings)
+        except ValueError as error:
+            raise BadInput("it holds a number with thousands of digits") from error
         else:
             yield value
 

@@ -20,25 +20,25 @@ _BOMS = (
 )
 _ZSTD = b"\x28\xb5\x2f\xfd"
 _CHUNK = 1 << 18
-_BLANK = b" \t\r\n\0"
 
 
 def is_zip(stream: io.BufferedReader) -> bool:
     return stream.peek(4).startswith((b"PK\x03\x04", b"PK\x05\x06"))
 
 
-def members(stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
+def members(stream: IO[bytes]) -> Iterator[tuple[zipfile.ZipInfo, IO[bytes]]]:
     with zipfile.ZipFile(stream) as archive:
         entries = [entry for entry in archive.infolist() if not entry.is_dir()]
         if len(entries) > limits.ARCHIVE_MEMBERS:
             raise TooLarge(f"the archive has over {limits.ARCHIVE_MEMBERS:,} files; unpack it first")
-        check_size(sum(entry.file_size for entry in entries), "the unpacked archive")
+        packed = sum(entry.compress_size for entry in entries)
+        check_size(sum(entry.file_size for entry in entries), "the unpacked archive", _room(packed))
         for entry in sorted(entries, key=lambda entry: entry.filename):
             if entry.flag_bits & 1:
                 raise zipfile.BadZipFile("the archive is encrypted; unpack it first")
             if not entry.filename.startswith("__MACOSX/"):
                 with archive.open(entry) as member:
-                    yield entry.filename, member
+                    yield entry, member
 
 
 def check_size(size: int, what: str, limit: int | None = None) -> None:
@@ -47,11 +47,15 @@ def check_size(size: int, what: str, limit: int | None = None) -> None:
         raise TooLarge(f"{what} is over the limit of {limit // limits.MB:,} MB; split it")
 
 
-def lines(stream: IO[bytes], warnings: list[str]) -> Iterator[bytes]:
+def _room(packed: int) -> int:
+    return min(limits.FILE_BYTES, max(limits.FREE_BYTES, packed * limits.EXPANSION))
+
+
+def lines(stream: IO[bytes], size: int, warnings: list[str]) -> Iterator[bytes]:
     """Each line without its line feed."""
     unfinished: list[bytes] = []
     length = 0
-    for chunk in _utf8(_chunks(_decompressed(stream), warnings)):
+    for chunk in _utf8(_chunks(_decompressed(stream), _room(size), warnings)):
         *whole, rest = chunk.split(b"\n")
         if whole:
             whole[0] = b"".join([*unfinished, whole[0]])
@@ -75,12 +79,12 @@ def _decompressed(stream: IO[bytes]) -> Any:
     return stream
 
 
-def _chunks(stream: io.BufferedIOBase, warnings: list[str]) -> Iterator[bytes]:
+def _chunks(stream: io.BufferedIOBase, room: int, warnings: list[str]) -> Iterator[bytes]:
     size = 0
     try:
         while chunk := stream.read1(_CHUNK):
             size += len(chunk)
-            check_size(size, "the decompressed content")
+            check_size(size, "the decompressed content", room)
             yield chunk
     except EOFError:
         warnings.append("the compressed data is cut off; read up to there")
@@ -90,7 +94,7 @@ def _utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
     head = next(chunks, b"")
     encoding = _wide_encoding(head)
     if encoding is None:
-        if head[:2048].strip(_BLANK).count(0) > 8 and b'{"' not in head[:2048] and b": " not in head[:64]:
+        if head[:2048].count(0) > 8 and b'{"' not in head[:8192] and b": " not in head[:64]:
             raise NotATranscript("it is binary data")
         yield head.removeprefix(codecs.BOM_UTF8)
         yield from chunks

@@ -42,13 +42,14 @@ _HARNESS_TAG = re.compile(
     rf"(?:^|(?<=>))[ \t]{{0,8}}<({_HARNESS_TAGS})(?: [^<>\n]{{0,300}})?>|<(system-reminder)>", re.M
 )
 _IMAGE_TAG = re.compile(r"</?image(?: [^<>\n]{0,300})?>")
-_ECHO_START = re.compile(r"<dreaming-memory(?=[\s>]|$)|<!-- ?dreaming:begin\b")
-_ECHO_END = re.compile(r"</dreaming-memory>|<!-- ?dreaming:end ?-->")
+_ECHO_START = re.compile(r"(?:<|&lt;|\\u003c)(?:dreaming-memory(?![\w-])|!-- ?dreaming:begin\b)")
+_ECHO_END = re.compile(r"(?:<|&lt;|\\u003c)(?:/dreaming-memory|!-- ?dreaming:end ?--)(?:>|&gt;|\\u003e)")
 _HOUSEKEEPING = ("HEARTBEAT_OK", "NO_REPLY", "No response requested.", "(no content)")
 
 
 def split_user_text(text: str) -> Iterator[tuple[Role, str]]:
     """The parts of one user message: the harness's first, then the person's, in one piece."""
+    text = without_echo(text)
     if "<command-name>" in text and text.lstrip().startswith("<command-"):
         yield Role.INJECTED, between(text, "<command-name>", "</command-name>")
         yield Role.HUMAN, between(text, "<command-args>", "</command-args>")

@@ -15,7 +15,7 @@ REJECTIONS = (
     "Permission for this tool use was denied",
 )
 _KNOWN_BLOCKS = {"thinking", "redacted_thinking", "reasoning", "refusal", "image", "token_budget"}
-_ANSWER_OPENINGS = ("User has answered your questions:", "Your questions have been answered:")
+ANSWER_OPENINGS = ("User has answered your questions:", "Your questions have been answered:")
 _ANSWER_CLOSING = ". You can now continue with"
 
 
@@ -59,7 +59,7 @@ def add_result(draft: Draft, call: Call, text: str, at: datetime | None, failed:
         notice, _, words = text.partition("the user said:")
         draft.tool(call, notice.partition(" To tell you how")[0], at, failed=None)
         _add_words(draft, words.partition("\n\nNote: The user's next message")[0].strip(), at)
-    elif call.name == "AskUserQuestion" and text.startswith(_ANSWER_OPENINGS):
+    elif call.name == "AskUserQuestion" and text.startswith(ANSWER_OPENINGS):
         draft.tool(call, "The user answered.", at)
         _add_words(draft, text.partition(":")[2].partition(_ANSWER_CLOSING)[0], at)
     else:

@@ -1,10 +1,11 @@
 """Claude Code's session files, and the stream that its SDK prints."""
 
+from collections import deque
 from collections.abc import Iterator
 from datetime import datetime
 
 from dreaming.transcripts.draft import Draft
-from dreaming.transcripts.formats.anthropic import add_assistant, add_user
+from dreaming.transcripts.formats.anthropic import ANSWER_OPENINGS, add_assistant, add_user
 from dreaming.transcripts.model import Role
 from dreaming.transcripts.speakers import split_user_text
 from dreaming.transcripts.values import Record, mapping, mappings, moment, prose, string, word
@@ -23,7 +24,9 @@ def matches(record: Record) -> bool:
         return isinstance(record.get("message"), dict)
     if kind == "summary":
         return "leafUuid" in record
-    return kind == "file-history-snapshot" or (kind in _BOOKKEEPING and "sessionId" in record)
+    return kind == "file-history-snapshot" or (
+        "sessionId" in record and kind in _BOOKKEEPING | {"attachment"}
+    )
 
 
 def read(records: Iterator[Record]) -> list[Draft]:
@@ -35,14 +38,18 @@ def read(records: Iterator[Record]) -> list[Draft]:
         if uuid and uuid in seen:
             continue
         seen.add(uuid)
-        if kind not in _MESSAGES:
+        if kind == "queue-operation":
+            session.track_queue(record)
+        elif kind not in _MESSAGES:
             if kind not in _BOOKKEEPING:
                 session.draft.skip(kind)
-            continue
-        if key := _session_id(record):
-            session = sessions.get(key) or sessions.setdefault(key, _Session(key) if sessions else nameless)
-            session.draft.id = key
-        session.add(kind, record, parent if (parent := string(record.get("parentUuid"))) in seen else "")
+        else:
+            if key := _session_id(record):
+                session = sessions.get(key) or sessions.setdefault(
+                    key, _Session(key) if sessions else nameless
+                )
+                session.draft.id = key
+            session.add(kind, record, parent if (parent := string(record.get("parentUuid"))) in seen else "")
     return [session.close() for session in sessions.values() or [nameless]]
 
 
@@ -69,10 +76,21 @@ def _is_injected(record: Record) -> bool:
     )
 
 
+def _with_answers(content: list[Record], record: Record) -> list[Record]:
+    """The sentence around a question's answers changes between versions; the field does not."""
+    answers = mapping(mapping(record.get("toolUseResult")).get("answers"))
+    if not answers or prose(content[0].get("content")).startswith(ANSWER_OPENINGS):
+        return content
+    pairs = ", ".join(f'"{question}"="{prose(answer)}"' for question, answer in answers.items())
+    return [{**content[0], "content": f"{ANSWER_OPENINGS[0]} {pairs}"}, *content[1:]]
+
+
 class _Session:
     def __init__(self, session_id: str) -> None:
         self.draft = Draft("claude-code", session_id, "claude-code")
-        self._queued = ""
+        self._heard: set[str] = set()
+        self._queue: deque[tuple[str, datetime | None]] = deque()
+        self._dequeued: dict[str, datetime | None] = {}
         self._early: dict[str, tuple[Record, datetime | None]] = {}
         self._prompts: dict[str, int] = {}
 
@@ -88,14 +106,30 @@ class _Session:
             self._add_reply(content, at)
         elif kind == "attachment":
             self._add_queued(mapping(record.get("attachment")), at)
-        elif self._queued and prose(content).strip() == self._queued:
-            self._queued = ""
         elif any(block.get("tool_use_id") for block in mappings(content)):
-            self._add_results(mappings(content), at)
-        else:
+            self._add_results(_with_answers(mappings(content), record), at)
+        elif prose(content).strip() not in self._heard:
+            self._dequeued.pop(prose(content).strip(), None)
             self._add_prompt(content, parent, at)
 
+    def track_queue(self, record: Record) -> None:
+        """Some versions hand a queued message to the model and record it nowhere but in the queue."""
+        operation = record.get("operation")
+        if operation == "enqueue":
+            self._queue.append((prose(record.get("content")).strip(), moment(record.get("timestamp"))))
+        elif operation == "popAll":
+            self._queue.clear()
+        elif self._queue:
+            text, at = self._queue.popleft()
+            if operation == "remove" and text not in self._heard:
+                self._dequeued[text] = at
+
     def _add_reply(self, content: object, at: datetime | None) -> None:
+        for text, typed_at in self._dequeued.items():
+            if text not in self._heard:
+                self._interject(text, typed_at, typed=not text.startswith("/"))
+        self._dequeued.clear()
+        self._heard.clear()
         add_assistant(self.draft, content, at)
         for block in mappings(content) if self._early else ():
             if early := self._early.pop(string(block.get("id")), None):
@@ -136,9 +170,14 @@ class _Session:
     def _add_queued(self, attachment: Record, at: datetime | None) -> None:
         if attachment.get("type") != "queued_command":
             return
-        self._queued = prose(attachment.get("prompt")).strip()
-        typed = attachment.get("commandMode", "prompt") == "prompt" and not _is_injected(attachment)
-        for role, text in split_user_text(self._queued):
+        text = prose(attachment.get("prompt")).strip()
+        self._heard.add(text)
+        self._interject(
+            text, at, attachment.get("commandMode", "prompt") == "prompt" and not _is_injected(attachment)
+        )
+
+    def _interject(self, text: str, at: datetime | None, typed: bool) -> None:
+        for role, part in split_user_text(text):
             self.draft.say(
-                role if typed and not self.draft.delegated else Role.INJECTED, text, at, interjected=True
+                role if typed and not self.draft.delegated else Role.INJECTED, part, at, interjected=True
             )

@@ -84,7 +84,7 @@ class _Session:
         draft.delegated = "subagent" in mapping(meta.get("source"))
 
     def _is_own(self, payload: Record, at: datetime | None) -> bool:
-        """A fork's history is copied in one go, and its turn ids, which sort by time, are older than the fork."""
+        """A fork's history is copied in one go, and has turn ids, which sort by time, older than its own."""
         turn_id = string(payload.get("turn_id"))
         if len(turn_id) == len(self.draft.id) == 36 and turn_id[14] == self.draft.id[14] == "7":
             return turn_id > self.draft.id
@@ -112,10 +112,13 @@ class _Session:
             )
         elif kind == "item_completed":
             self._add_completed(mapping(event.get("item")), at)
-        elif kind == "thread_rolled_back" and type(count := event.get("num_turns")) is int and count > 0:
-            if undone := self._prompts[-count:]:
-                self.draft.rewind(undone[0])
-                del self._prompts[-count:]
+        elif kind == "thread_rolled_back":
+            self._roll_back(event.get("num_turns"))
+
+    def _roll_back(self, count: object) -> None:
+        if isinstance(count, int) and count > 0 and self._prompts:
+            self.draft.rewind(self._prompts[-count:][0])
+            del self._prompts[-count:]
 
     def _add_completed(self, item: Record, at: datetime | None) -> None:
         kind = word(item.get("type")).replace("_", "")

@@ -11,7 +11,8 @@ from dreaming.transcripts.values import moment
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _TITLE = re.compile(
-    r"\s*#{1,3} (?:(?:daily |work |session ?|memory ?)?(?:log|notes?|journal)?[ :—–-]{0,3}(?:for )?)(\d{4}-\d\d-\d\d)",
+    r"\s*#{1,3} (?:(?:daily |work |session ?|memory ?)?(?:log|notes?|journal)?[ :—–-]{0,3}(?:for )?)"
+    r"(\d{4}-\d\d-\d\d)",
     re.I,
 )
 _HEADING = re.compile(r"#{1,6} ")

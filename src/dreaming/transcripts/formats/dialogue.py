@@ -18,7 +18,8 @@ _ROLES = {
     **dict.fromkeys(("system", "developer"), Role.INJECTED),
 }
 _LABEL = re.compile(
-    r"^(?:\[(?P<before>[^\]\n]{4,40})\] ?|(?P<bare>\d{4}-\d\d-\d\d[T \d:.Z+-]{0,24}))?(?P<heading>#{1,4} )?(?P<bold>\*\*)?"
+    r"^(?:\[(?P<before>[^\]\n]{4,40})\] ?|(?P<bare>\d{4}-\d\d-\d\d[T \d:.Z+-]{0,24}))?"
+    r"(?P<heading>#{1,4} )?(?P<bold>\*\*)?"
     rf"(?P<who>{'|'.join(_ROLES)})(?: said)?(?:\*\*)?(?: [(\[](?P<after>[^)\]\n]{{1,60}})[)\]])?(?:\*\*)?"
     r"(?: ?[:：](?(bold)(?:\*\*)?)|(?(heading)|(?(bold)|(?!))) *$)",
     re.I | re.M,

@@ -39,7 +39,7 @@ _COMMAND = re.compile(r"```(?:bash|sh|mswea_bash_command)\n")
 _SHELL_HARNESS = "You are a helpful assistant that can interact"
 """mini-swe-agent: a task template speaks first, and every later user message is a command's output."""
 _TOOL_OUTPUT = re.compile(
-    r"\s{0,9}(?:<returncode>|<tool_response>|<tool_result>|<function_results>|Observation:|OBSERVATION:"
+    r"\s{0,9}(?:<returncode>|<tool_response>|<tool_result>|<function_results>|OBSERVATION:"
     r"|EXECUTION RESULT of|exitcode: -?\d|Tool (?:output|result):|\[\w{1,40}(?: for [^\n]{1,300})?\] Result:)"
 )
 
@@ -141,7 +141,8 @@ class _Conversation:
     def _add_user(self, content: object, at: datetime | None) -> None:
         text = prose(content)
         fence = _COMMAND.search(self._reply)
-        if not (_TOOL_OUTPUT.match(text) or (fence and self._in_shell)):
+        observed = text.startswith("Observation:") and ("Action:" in self._reply or "```" in self._reply)
+        if not (observed or _TOOL_OUTPUT.match(text) or (fence and self._in_shell)):
             add_user(self.draft, content, at)
             return
         call = (

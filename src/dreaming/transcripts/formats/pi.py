@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
-from dreaming.transcripts.calls import is_failure_code, make_call, reports_failure
+from dreaming.transcripts.calls import exit_code, is_failure_code, make_call, reports_failure
 from dreaming.transcripts.draft import Draft
-from dreaming.transcripts.model import Role
+from dreaming.transcripts.model import Action, Role
 from dreaming.transcripts.values import (
     Record,
     block_text,
@@ -103,7 +103,10 @@ def _add_message(draft: Draft, message: Record, at: datetime | None) -> None:
         _add_assistant(draft, content, at)
     elif role == "toolresult":
         failed = bool(message.get("isError")) or reports_failure(mapping(message.get("details")))
-        draft.tool(draft.take(message.get("toolCallId")), output(content), at, failed)
+        call, text = draft.take(message.get("toolCallId")), output(content)
+        draft.tool(
+            call, text, at, failed or (call.action is Action.SHELL and is_failure_code(exit_code(text)))
+        )
     elif role == "bashexecution":
         call = make_call("bash", {"command": message.get("command")})
         draft.tool(call, output(message.get("output")), at, is_failure_code(message.get("exitCode")))

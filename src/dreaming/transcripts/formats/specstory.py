@@ -75,16 +75,16 @@ def _add_tool(draft: Draft, name: str, block: str, at: datetime | None) -> None:
     given, result = _split(block.rstrip().removesuffix("</details>").rstrip())
     call = _call(name, given, result)
     text, code, _ = unwrap_output(result)
-    failed = (
-        is_failure_code(code)
-        or looks_failed(text)
-        or (call.action is not Action.READ and text.startswith(REJECTIONS))
-    )
-    add_result(draft, call, text, at, failed)
+    rejected = text.startswith(REJECTIONS)
+    if rejected and call.action is not Action.EDIT and name not in ("ExitPlanMode", "AskUserQuestion"):
+        # The error flag is not kept here, so a command or a page could have printed these words.
+        draft.tool(call, text, at, failed=None)
+    else:
+        add_result(draft, call, text, at, rejected or is_failure_code(code) or looks_failed(text))
 
 
 def _split(block: str) -> tuple[str, str]:
-    """The input and the output. Output is the first plain fence that opens, and may hold fences of its own."""
+    """The input and the output, which is the first plain fence and may hold fences of its own."""
     inside = False
     for fence in _FENCE.finditer(block):
         if not inside and fence[2] in ("", "text"):
