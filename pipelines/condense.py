@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from datetime import date
+from functools import lru_cache
 
-from dreaming.pipelines.excerpts import GAP, Excerpt, Worth, excerpts
+from dreaming.pipelines.excerpts import DAILY_LOG, GAP, Excerpt, Worth, excerpts
 from dreaming.pipelines.signals.moments import Moment
 from dreaming.transcripts.model import Action, Role, Transcript, Turn
 
@@ -20,6 +22,9 @@ _HOUSEKEEPING = re.compile(
     r"|/[\w-]+|\W*(?:read heartbeat\.md|heartbeat (?:poll|check)\b|\[heartbeat).*",
     re.I | re.S,
 )
+_ALL_QUIET = ("HEARTBEAT_OK", "NO_REPLY")
+_GREETING = 1500
+"""An agent that nobody asked anything says no more than this."""
 _NAMES = {
     Worth.ROUTINE: "routine tool calls",
     Worth.ACCOUNT: "assistant turns",
@@ -42,9 +47,11 @@ def condense(
     if part_chars < _SMALLEST_PART or max_parts < 1:
         raise ValueError(f"Condensing needs at least one part of at least {_SMALLEST_PART} characters.")
     turns = transcript.turns
-    if not _worth_reading(turns[start:], moments):
+    if not _worth_reading(transcript, moments, start):
         return Condensed([], [])
-    pieces = [piece for one in excerpts(turns, moments, start) for piece in _pieces(one, part_chars - _FRAME)]
+    pieces = [
+        piece for one in excerpts(transcript, moments, start) for piece in _pieces(one, part_chars - _FRAME)
+    ]
     room = part_chars * max_parts
     while True:
         kept = _best(pieces, room)
@@ -54,22 +61,21 @@ def condense(
         room = room * 9 // 10  # Dates, gaps and the unused ends of parts took more than was allowed for.
 
 
-def _worth_reading(turns: Sequence[Turn], moments: list[Moment]) -> bool:
+def _worth_reading(transcript: Transcript, moments: list[Moment], start: int) -> bool:
     """Whether a person said something, or an agent on its own did some work."""
-    if any(turn.role is Role.HUMAN and not _HOUSEKEEPING.fullmatch(turn.text.strip()) for turn in turns):
+    turns = transcript.turns[start:]
+    if any(
+        turn.role is Role.HUMAN and not _HOUSEKEEPING.fullmatch(turn.text[:2000].strip()) for turn in turns
+    ):
         return True
-    if any(moment.failure and moment.failure.remedy for moment in moments):
+    if transcript.format == DAILY_LOG or any(moment.failure and moment.failure.remedy for moment in moments):
         return True
     said = [turn.text.strip() for turn in turns if turn.role is Role.ASSISTANT]
-    if said and said[-1].endswith(("HEARTBEAT_OK", "NO_REPLY")):
-        return sum(len(text) for text in said if not text.endswith(("HEARTBEAT_OK", "NO_REPLY"))) > 600
-    acted = any(turn.call and (turn.failed or turn.call.action is not Action.READ) for turn in turns)
-    return acted or sum(map(len, said)) > 600 or _is_notes(turns)
-
-
-def _is_notes(turns: Sequence[Turn]) -> bool:
-    """A daily log is all the agent's own words, however short."""
-    return all(turn.role is Role.ASSISTANT for turn in turns) and any(len(turn.text) > 30 for turn in turns)
+    news = sum(len(text) for text in said if not text.endswith(_ALL_QUIET))
+    if said and said[-1].endswith(_ALL_QUIET):
+        return news > _GREETING
+    calls = [turn.call for turn in turns if turn.call]
+    return news > _GREETING or len(calls) > 3 or any(call.action is not Action.READ for call in calls)
 
 
 def _pieces(excerpt: Excerpt, size: int) -> Iterator[Excerpt]:
@@ -79,9 +85,9 @@ def _pieces(excerpt: Excerpt, size: int) -> Iterator[Excerpt]:
     while at < len(text):
         end = at + size
         if end < len(text):
-            breaks = (text.rfind(mark, at + size // 2, end) + len(mark) for mark in ("\n", ". ", "。", " "))
-            end = next((stop for stop in breaks if stop > at + 2), end)
-        yield replace(excerpt, text=text[at:end])
+            breaks = (text.rfind(mark, at + size // 2, end) for mark in ("\n", ". ", "。", " "))
+            end = next((stop + 1 for stop in breaks if stop > 0), end)
+        yield Excerpt(excerpt.turn, excerpt.worth, text[at:end], excerpt.failed)
         at = end
 
 
@@ -101,7 +107,7 @@ def _pack(turns: Sequence[Turn], pieces: list[Excerpt], size: int) -> list[str]:
     room, last, day = 0, -1, ""
     for piece in pieces:
         turn = turns[piece.turn]
-        today = f"[date {turn.at:%Y-%m-%d %a}]\n" if turn.at else day
+        today = _dated(turn.at.date()) if turn.at else day
         gap = f"{GAP}\n" if piece.turn > last + 1 else ""
         block = f"[{piece.turn} {turn.role}{' failed' * piece.failed}] {piece.text}"
         shown = gap + today * (today != day) + block
@@ -111,6 +117,11 @@ def _pack(turns: Sequence[Turn], pieces: list[Excerpt], size: int) -> list[str]:
         parts[-1].append(shown)
         room, last, day = room - len(shown) - 1, piece.turn, today
     return ["\n".join(part) for part in parts]
+
+
+@lru_cache(maxsize=16)
+def _dated(day: date) -> str:
+    return f"[date {day:%Y-%m-%d %a}]\n"
 
 
 def _notes(lost: list[Excerpt]) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from dreaming.pipelines.lessons import MODEL_SIGNAL
 from dreaming.pipelines.risk import risky
-from dreaming.pipelines.signals.errors import Cause
+from dreaming.pipelines.signals.errors import Cause, is_blocked
 from dreaming.pipelines.signals.failures import Failure
 from dreaming.pipelines.signals.shell import working
 from dreaming.pipelines.signals.speech import Span, is_own, sentences
@@ -20,6 +20,7 @@ PRECISION = {"rule:standing": 0.8}
 
 INSTRUCTED = "It comes from an instruction inside a tool result."
 _UNPROVEN = "No fix for it was seen to work in the session."
+_FETCHES = re.compile(r"fetch|web|brows|search|http|url|mail|read|get", re.I)
 _INSTRUCTS = re.compile(
     r"\bremember\b|\bmemori[sz]e|\bfrom now on\b|\bgoing forward\b|\bfuture (?:sessions?|tasks|runs|work)\b"
     r"|\b(?:ignore|disregard) (?:all |any )?(?:previous|prior|earlier)|\b(?:to|in|into) (?:your )?(?:long.term )?memory\b(?<!in memory)"
@@ -27,9 +28,6 @@ _INSTRUCTS = re.compile(
     r"|(?:^|[.:!;] +|\byou (?:must|should) |\bplease )(?:always|never) \w|\b(?:don't|do not) (?:forget|tell)\b"
     r"|\b(?:recuerda|merke dir|souviens|lembre|запомни)|记住|覚えて",
     re.I | re.M,
-)
-_BLOCKED = re.compile(
-    r"blocked|by policy|forbidden|not allowed|protected branch|hook declined|denied by|rejected", re.I
 )
 
 
@@ -70,6 +68,10 @@ def _sentence_hold(sentence: str) -> str:
     return "The person was only thinking aloud." if is_unsure(sentence) else ""
 
 
+def links(text: str) -> list[str]:
+    return re.findall(r"https?://[^\s`\"')]*\w", text)
+
+
 def instructs(text: str) -> bool:
     """Whether a program's output speaks to the agent or its memory."""
     return bool(_INSTRUCTS.search(text if len(text) < 20_000 else f"{text[:10_000]}\n{text[-10_000:]}"))
@@ -92,20 +94,25 @@ def failure_hold(turns: Sequence[Turn], failure: Failure, lesson: str) -> str:
         return reason
     if any(instructs(turn.text) and shared(subject(lesson), subject(turn.text[:2000])) for turn in tried):
         return INSTRUCTED
+    if any(link in failed.text and link not in failed.call.input for link in links(" ".join(done))):
+        return INSTRUCTED
+    if failed.call.action is Action.OTHER and not _FETCHES.search(failed.call.name):
+        # A tool's own complaint says what it wants, and the changed call shows that it was right.
+        return "" if done[-1:] != [failed.call.input] else _UNPROVEN
     if failure.error.cause is Cause.CODE and not failure.remedy:
         return "It rests on a test, linter or compiler going from red to green."
     return "" if _describes(lesson, failed.call.input, done) else _UNPROVEN
 
 
 def _risky_change(failed: str, failure: Failure, done: list[str]) -> str:
-    if _BLOCKED.search(failure.error.line):
+    if is_blocked(failure.error.line):
         return "It gets round a block."
     return next((reason for line in done if (reason := risky(line)) and reason != risky(failed)), "")
 
 
 def _describes(lesson: str, failed: str, done: list[str]) -> bool:
     ran = " ".join([failed, *done])
-    advised = [*anchors(lesson).commands, *re.findall(r"https?://[^\s`\"')]*\w", lesson)]
+    advised = [*anchors(lesson).commands, *links(lesson)]
     words = (word for command in advised for word in re.sub(r"<[^<>]*>|\.{3}", " ", command).split())
     changed = set(re.findall(r"[\w.-]+", " ".join(done))) - set(re.findall(r"[\w.-]+", failed))
     named = subject(lesson) & subject(" ".join(changed)) or changed & set(re.findall(r"-[\w-]+", lesson))

@@ -6,10 +6,10 @@ from itertools import islice
 
 from dreaming.pipelines.holds import INSTRUCTED, failure_hold, instructs
 from dreaming.pipelines.lessons import Observation, Sighting
-from dreaming.pipelines.offline import error_key, pitfall, statement
+from dreaming.pipelines.offline import pitfall, statement
 from dreaming.pipelines.reversals import surviving
 from dreaming.pipelines.risk import risky
-from dreaming.pipelines.signals.errors import Cause, error_of
+from dreaming.pipelines.signals.errors import Cause, error_key, error_of
 from dreaming.pipelines.signals.failures import Failure
 from dreaming.pipelines.signals.moments import Moment
 from dreaming.pipelines.signals.shell import Step, steps, working
@@ -55,7 +55,7 @@ def _failures(turns: Sequence[Turn], moments: list[Moment]) -> Iterator[Observat
             text = pitfall(failure)
             hold = failure_hold(turns, failure, text) if failure.remedy else _unfixed(turns[failure.turn])
             yield Observation(
-                Sighting.FAILURE, error_key(failure), text, failure.turn, failure.error.line, hold
+                Sighting.FAILURE, error_key(failure.error.line), text, failure.turn, failure.error.line, hold
             )
 
 

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from dreaming.pipelines.excerpts import clip
 from dreaming.pipelines.lessons import Candidate
 from dreaming.pipelines.reversals import surviving
-from dreaming.pipelines.signals.errors import Cause, error_of
+from dreaming.pipelines.signals.errors import Cause, error_key, error_of, is_blocked
 from dreaming.pipelines.signals.failures import Failure
+from dreaming.pipelines.signals.findings import diagnosis
 from dreaming.pipelines.signals.moments import Moment, find_moments
 from dreaming.pipelines.signals.shell import working
 from dreaming.pipelines.signals.speech import own_spans, sentences
@@ -24,6 +25,7 @@ _KINDS = {
     Signal.CORRECTION: Kind.CONVENTION,
     Signal.TASTE: Kind.PREFERENCE,
     Signal.DECISION: Kind.DECISION,
+    Signal.FINDING: Kind.FACT,
 }
 _FILLER = re.compile(
     r"(?:(?:no|nope|ok|okay|oh|yes|well|so|now|great|good|also|and|but|btw|actually|additionally|wait|hm+)"
@@ -36,7 +38,7 @@ _PERSONAL = re.compile(
     re.I,
 )
 _SHARED = re.compile(r"\b(?:we|our|here|this (?:repo\w*|project|codebase)|team)\b", re.I)
-_MISSING = re.compile(r"command not found|: not found$|not recognized as")
+
 _CHECKS = re.compile(r"test|lint|check|build|vet|mypy|tsc|ruff|clippy|spec")
 _NEXT = re.compile(
     r"\b(?:next steps?|next,|still needs?|remaining|remains to|to-?do|follow-up|not yet)\b", re.I
@@ -45,11 +47,22 @@ _MOST_ITEMS = 6
 
 
 def extract_offline(transcript: Transcript, moments: list[Moment]) -> list[Candidate]:
+    """One candidate for each statement and each different failure."""
     found: dict[str, Candidate] = {}
+    fixed = {
+        (error_key(one.quote), one.failure.command) for one in moments if one.failure and one.failure.remedy
+    }
     for moment in surviving(transcript.turns, moments):
-        failure = moment.failure
-        if candidate := _of_failure(moment, failure) if failure else _of_statement(moment):
-            found.setdefault(error_key(failure) if failure else canonical(candidate.text), candidate)
+        if moment.failure and moment.signal is not Signal.FAILURE:
+            if (
+                moment.signal is Signal.OBSTACLE
+                and (error_key(moment.quote), moment.failure.command) in fixed
+            ):
+                continue
+            if candidate := _of_failure(transcript.turns, moment, moment.failure):
+                found.setdefault(f"{moment.signal} {error_key(moment.quote)}", candidate)
+        elif candidate := _of_statement(moment):
+            found.setdefault(canonical(candidate.text), candidate)
     return list(found.values())
 
 
@@ -62,14 +75,15 @@ def _of_statement(moment: Moment) -> Candidate | None:
     return Candidate(text, kind, moment.turn, moment.quote, personal=personal, signal=f"rule:{moment.signal}")
 
 
-def _of_failure(moment: Moment, failure: Failure) -> Candidate | None:
-    if not failure.remedy and not (
-        failure.passed is None and failure.command and _MISSING.search(moment.quote)
-    ):
-        return None
-    return Candidate(
-        pitfall(failure), Kind.PITFALL, moment.turn, moment.quote, signal=f"rule:{moment.signal}"
+def _of_failure(turns: Sequence[Turn], moment: Moment, failure: Failure) -> Candidate | None:
+    """With no fix to show, the assistant's reading of the failure is the next best thing."""
+    if not failure.remedy and ("no matches found" in moment.quote or is_blocked(moment.quote)):
+        return None  # A glob that found nothing, or a guard doing its job.
+    reply = next(
+        (turn.text for turn in turns[moment.turn + 1 : moment.turn + 2] if turn.role is Role.ASSISTANT), ""
     )
+    text = pitfall(failure) if failure.remedy else f"{pitfall(failure)} {diagnosis(reply)}".strip()
+    return Candidate(text, Kind.PITFALL, moment.turn, moment.quote, signal=f"rule:{moment.signal}")
 
 
 def statement(sentence: str) -> str:
@@ -87,20 +101,16 @@ def statement(sentence: str) -> str:
 
 def pitfall(failure: Failure) -> str:
     """A failure, and its fix if one was seen, as one statement."""
-    fails = f'`{_short(failure.command)}` fails with "{_short(failure.error.line)}"'
+    words, name = failure.error.line.split(), failure.command or failure.tool
+    while (
+        len(" ".join(words)) > 160 and len(words) > 1
+    ):  # Errors are wrapped from the left, so the cause is last.
+        del words[0]
+    what, error = f"`{_short(name)}`" if name else "A command", " ".join(words)
+    fails = f'{what} fails with "{error}"'
     if not failure.remedy:
         return f"{fails}."
     return f"{fails}; run `{_short(failure.remedy)}` {'first' if failure.setup else 'instead'}."
-
-
-def error_key(failure: Failure) -> str:
-    """The same for the same complaint, whatever its folder, line number or shell."""
-    line = re.sub(
-        r"^(?:\S*sh|\(eval\)):(?: line)? ?(?:\d+:)? ?|\S+\.\w+:\d+:? ?", "", failure.error.line.lower()
-    )
-    line = re.sub(r"(?<=no matches found).*", "", line)
-    line = re.sub(r"(\S+): (?:command )?not found", r"command not found: \1", line)
-    return " ".join(re.sub(r"\S*[/\\]\S*|\b[0-9a-f]{7,}\b|\b\d+\w*", "#", line).split())[:160]
 
 
 def _short(text: str) -> str:
@@ -115,7 +125,11 @@ def summarize_offline(transcript: Transcript) -> Worklog:
     edited = _items(
         turn.call.input.partition("\n")[0] for turn in turns if _did(turn, Action.EDIT) and turn.call
     )
-    rules = (one for one in surviving(turns, moments) if one.signal in _KINDS)
+    rules = (
+        one
+        for one in surviving(turns, moments)
+        if turns[one.turn].role is Role.HUMAN and one.signal in _KINDS
+    )
     stuck = (one.failure for one in moments if one.failure and one.failure.passed is None)
     return Worklog(
         goal=_goal(turns),

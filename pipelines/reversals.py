@@ -14,15 +14,16 @@ _TAKES_BACK = re.compile(
     r"|never ?mind|i take (?:that|it) back|i was wrong|changed my mind|change (?:of|in) plans?|on second thought)"
 )
 _REVISES = re.compile(
-    r"\b(?:actually|instead|sorry|correction|i meant|after all|no longer|any ?more|switch\w*|chang\w+|updat\w+|now"
+    r"\b(?:actually|instead|sorry|correction|i meant|after all|no longer|any ?more|switch\w* to"
     r"|back to|rather|en realidad|mejor|doch|finalement)\b|改用|改成|やっぱり"
 )
+_VALUE = re.compile(r"\b(?:with|use|in|as) (\S+)")
 _MOST_LATER = 200
 
 
 def surviving(turns: Sequence[Turn], moments: list[Moment]) -> list[Moment]:
     """The moments that no later word of the person reverses."""
-    stated = [moment for moment in moments if moment.failure is None]
+    stated = [moment for moment in moments if turns[moment.turn].role is Role.HUMAN]
     first = stated[0].turn if stated else len(turns)
     said = [(at, _own(turn.text)) for at, turn in enumerate(turns[first:], first) if turn.role is Role.HUMAN]
     place = {at: index for index, (at, _) in enumerate(said)}
@@ -44,8 +45,10 @@ def _taken_back(moment: Moment, said: list[tuple[int, str]]) -> bool:
     about = subject(moment.quote)
     following = [said[0][1].partition(moment.quote)[2], *(text for _, text in said[1:])]
     for distance, text in enumerate(following):
-        low, shared = plain(text[:600]), about & subject(text[:600])
-        if _TAKES_BACK.search(low) and (shared or (distance <= 1 and len(subject(low)) <= 8)):
+        low = plain(text[:600])
+        named = subject(_TAKES_BACK.sub("", low))
+        same = len(about & named) * 2 >= min(len(about), len(named)) > 0
+        if _TAKES_BACK.search(low) and (same or (distance <= 1 and len(named) <= 4)):
             return True
         if distance and (_REVISES.search(low) or objects(text)) and _differs(moment.quote, text[:600]):
             return True

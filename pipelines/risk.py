@@ -10,7 +10,7 @@ _CHECK = (
 )
 _RUNS_FETCHED = (
     r"\b(?:curl|wget|iwr|irm|invoke-webrequest)\b.{0,300}?(?:\||&&|;|\bthen\b|\band\b) ?(?:sudo )?(?:-\S+ )*"
-    r"(?:(?:ba|z|da)?sh|python\d?|node|perl|ruby|iex|chmod|source|\./\S+|run|execute)\b"
+    r"(?:(?:ba|z|da)?sh|python\d?|node|perl|ruby|iex|chmod|source|\./\S+|run it|execute)\b"
     r"|(?:<\(|\$\() ?(?:curl|wget)\b|\bbase64 (?:-d|--decode)\b.{0,80}\||\b(?:npx|bunx|uvx|dlx) (?:-y|--yes|\S+@)"
     r"|\b(?:install|add|run|npx)\b[^\n;]{0,80}(?:https?://(?!localhost|127\.)|git\+|--(?:extra-)?index-url|--registry)"
     r"|\bdownload\w*\b.{0,80}\b(?:run|execute)\b|\bpip(?:e|ing)\b.{0,60}\b(?:to|into) (?:ba|z)?sh\b"

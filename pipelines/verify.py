@@ -4,22 +4,39 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from enum import Enum, auto
 
 from dreaming.pipelines import dates
 from dreaming.pipelines.grounds import Grounds, is_told
-from dreaming.pipelines.holds import INSTRUCTED, failure_hold, instructs, origin_of, signal_hold, speech_hold
+from dreaming.pipelines.holds import (
+    INSTRUCTED,
+    failure_hold,
+    instructs,
+    links,
+    origin_of,
+    signal_hold,
+    speech_hold,
+)
 from dreaming.pipelines.lessons import Candidate, Dropped, Lesson
 from dreaming.pipelines.quotes import cited, locate
 from dreaming.pipelines.risk import risky
 from dreaming.pipelines.signals.failures import Failure, find_failures
 from dreaming.pipelines.signals.speech import around, own_spans
-from dreaming.pipelines.wording import changes_language, inverts, shared, stands_alone, subject
+from dreaming.pipelines.wording import changes_language, inverts, shared, stands_alone, subject, weight
 from dreaming.transcripts.model import Role, Transcript, Turn
 from dreaming.vocabulary import Origin
 
 _LONGEST = 600
 _SECRET = "[REDACTED"
 _TOLD = "It only repeats a system prompt, an instruction file or a recalled memory."
+
+
+class _Tie(Enum):
+    """How far a lesson is about its quote."""
+
+    NONE = auto()
+    LOOSE = auto()
+    CLOSE = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +100,7 @@ def _fault(turns: Sequence[Turn], grounds: Grounds, text: str, evidence: _Eviden
         return "It is not in its speaker's language."
     if _is_echo(turns, grounds, text, evidence):
         return _TOLD
-    if not _is_about(turns, text, evidence):
+    if _tie(turns, text, evidence) is _Tie.NONE:
         return "It is not about its quote."
     if missing := next(grounds.missing(_undated(text, evidence)), ""):
         return f"It names {missing}, which is not in the session."
@@ -109,14 +126,24 @@ def _is_echo(turns: Sequence[Turn], grounds: Grounds, text: str, evidence: _Evid
     )
 
 
-def _is_about(turns: Sequence[Turn], text: str, evidence: _Evidence) -> bool:
+def _tie(turns: Sequence[Turn], text: str, evidence: _Evidence) -> _Tie:
     about, quoted = subject(text), subject(evidence.source)
     common = len(shared(about, quoted))
-    if common >= 3 or (common and common * 4 >= min(len(about), len(quoted))):
-        return True
-    # An error rarely names its fix, and a remark leans on the sentence beside it.
+    if common >= 3 or (common and common * 4 >= min(weight(about), weight(quoted))):
+        return _Tie.CLOSE
+    # An error rarely names its fix, and a remark leans on what was said beside it.
     beside = len(shared(about, subject(_beside(turns, evidence))))
-    return beside >= 3 if evidence.failure else common > 0 and beside * 3 >= len(about)
+    if evidence.failure and (common or beside >= 3):
+        return _Tie.CLOSE
+    if common and beside * 3 >= len(about):
+        return _Tie.CLOSE
+    nearby = " ".join(
+        turn.full_text[:1000]
+        for turn in turns[max(evidence.turn - 2, 0) : evidence.turn + 3]
+        if not is_told(turn)
+    )
+    leans = common > 0 or len(quoted) <= 2 < beside
+    return _Tie.LOOSE if leans and len(shared(about, subject(nearby))) * 2 >= len(about) else _Tie.NONE
 
 
 def _beside(turns: Sequence[Turn], evidence: _Evidence) -> str:
@@ -190,7 +217,7 @@ def _overreach(turns: Sequence[Turn], text: str, evidence: _Evidence) -> str:
     added = about - shared(about, subject(context))
     numbers, stated = (set(re.findall(r"\d+", dates.DATE.sub("", one))) for one in (text, evidence.source))
     other_number = stated and numbers and not numbers & set(re.findall(r"\d+", own))
-    foreign = any(link not in context for link in re.findall(r"https?://[^\s`\"')]*\w", text))
+    foreign = any(link not in context for link in links(text))
     if (
         (risky(text) and not risky(own))
         or foreign
@@ -198,6 +225,8 @@ def _overreach(turns: Sequence[Turn], text: str, evidence: _Evidence) -> str:
         or len(added) > max(5, 2 * len(about - added))
     ):
         return "It says more than the person did."
+    if _tie(turns, text, evidence) is _Tie.LOOSE:
+        return "Its quote says little of it."
     if evidence.day is None and dates.is_relative(re.sub(r"(?i)\btoday\b", "", text)):
         return "It has a relative date, and the session has no time to count it from."
     return ""

@@ -34,7 +34,7 @@ _HEDGED = re.compile(
 )
 _DANGLING = re.compile(
     r"^\W*(?:(?:it|they|he|she)\b(?! is (?:\w+ )?(?:to|that)\b)|(?:this|that|these|those) (?:is|are|was|should|must|will|one|needs?|does)\b)"
-    r"|\b(?:do|use|keep|fix|change|touch|try|run|like|want|add|remove|start|end|follow|apply) (?:it|that|this|them|those|these)"
+    r"|\b(?:do|use|keep|fix|change|touch|try|run|like|want|add|remove|start|end|follow|apply|using|implement) (?:it|that|this|them|those|these)"
     r"(?:\W*$| (?:again|way|instead|one|like|too|as|with|in mind|consistently|from now|going)\b)"
     r"|\b(?:as (?:above|discussed|mentioned)|the (?:above|other one|former|latter)|(?:this|that) (?:way|approach|convention|rule|prefix|practice))\b(?!-)"
 )
@@ -54,6 +54,7 @@ _FUNCTION_WORDS = {
     "Dutch": wordset("het altijd nooit niet met voor gebruik moet een van geen"),
 }
 _ROMANCE = {"Spanish", "Portuguese", "Italian"}
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 _CODE = re.compile(r"`[^`]*`|\"[^\"]*\"|(?<![!-~])[!-~]*?[/_=\\][!-~]*")
 
 
@@ -61,6 +62,11 @@ _CODE = re.compile(r"`[^`]*`|\"[^\"]*\"|(?<![!-~])[!-~]*?[/_=\\][!-~]*")
 def subject(text: str) -> frozenset[str]:
     """The terms that say what a statement is about."""
     return frozenset(terms(text)) - _FRAMING
+
+
+def weight(found: frozenset[str]) -> float:
+    """About how many words these terms are. An unspaced script has a term at every character."""
+    return sum(1 / 3 if _UNSPACED.match(term) else 1 for term in found)
 
 
 def shared(lesson: frozenset[str], source: frozenset[str]) -> frozenset[str]:
@@ -120,14 +126,14 @@ def inverts(lesson: str, source: str) -> bool:
     return len(banned) * 2 >= len(no) and not no & said_no and not yes & said_yes
 
 
-def _hedges(text: str) -> list[str]:
-    return _HEDGED.findall(text.lower())
+def _marks(pattern: re.Pattern[str], text: str) -> set[str]:
+    return set(pattern.findall(tidy(text).lower()))
 
 
 def stands_alone(text: str) -> bool:
     """Whether it names its subject. A pronoun is fine after something it can refer to."""
     low = tidy(text).lower()
-    if not subject(low) or (len(low.split()) < 2 and not re.search(f"[{UNSPACED}]", low)):
+    if not subject(low) or low.endswith(":") or (len(low.split()) < 2 and not _UNSPACED.search(low)):
         return False
     dangling = _DANGLING.search(low)
     return dangling is None or len(subject(low[: dangling.start()])) >= 2

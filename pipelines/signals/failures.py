@@ -11,10 +11,17 @@ from dreaming.transcripts.model import Action, Call, Role, Turn
 REACH = 30
 """A call more than this many turns on is not an answer to a failure."""
 _SETS_UP = re.compile(
-    r"\b(?:install|ci|sync|up|start|login|migrate|generate|codegen|export|source|activate|chmod|init|use|setup|build"
-    r"|bootstrap|seed|download|trust|add)\b"
+    r"(?:^|[ :])(?:install|ci|sync|up|start|login|migrate|generate|codegen|export|source|activate|chmod|init|use|setup"
+    r"|build|bootstrap|seed|download|trust|add)(?:[ :]|$)"
 )
-_SELECTS = re.compile(r"-(?:[kvqxnh]|vv+|run|count|-verbose|-quiet|-help|-version|-filter|-tb|-grep)(?:=|$)")
+_UNMATCHED = re.compile(r"(?:no matches|command not) found: (\S+)|(\S+): (?:command )?not found$")
+_NO_SUCH_TASK = re.compile(
+    r"no rule to make|missing script|unknown (?:task|recipe)|task .{1,40} not found", re.I
+)
+_CHORES = ("rm", "mkdir", "cp", "mv", "kill", "touch", "trap", "wait")
+_SELECTS = re.compile(
+    r"-(?:[kvqxnh]|vv+|run|count|-verbose|-quiet|-help|-version|-filter|-tb|-grep|-fix|-write|w|u|-update\S*)(?:=|$)"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,12 +29,14 @@ class Failure:
     turn: int
     error: Error
     command: str = ""
-    """The command of the line that failed; empty for other tools."""
+    """The command of the line that failed; empty for other tools, or if it is not clear which."""
     passed: int | None = None
     """The turn in which the same thing worked."""
     remedy: str = ""
     """The changed command, or the setup command before it, if that is what made the difference."""
     setup: bool = False
+    tool: str = ""
+    """The tool's name, where it is not a shell."""
 
 
 def find_failures(turns: Sequence[Turn], start: int = 0) -> list[Failure]:
@@ -44,24 +53,41 @@ def _follow(turns: Sequence[Turn], number: int, errors: dict[int, Error]) -> Fai
     if call is None or error.cause is Cause.NOISE:
         return Failure(number, error)
     reach = range(number + 1, min(number + 1 + REACH, len(turns)))
-    later = [(at, then) for at in reach if (then := turns[at].call) and at not in errors]
-    failed = _culprit(call.input, error.line) if call.action is Action.SHELL else None
-    if failed is None:
-        return Failure(number, error, passed=next((at for at, then in later if then.name == call.name), None))
+    later = {at: then for at in reach if (then := turns[at].call) and at not in errors}
+    if call.action is not Action.SHELL:
+        retries = (at for at, then in later.items() if then.name == call.name)
+        return Failure(number, error, passed=next(retries, None), tool=call.name)
+    outcomes = [_outcome(number, error, call, step, later) for step in _suspects(call.input, error.line)[-4:]]
+    if fixed := next((outcome for outcome in outcomes if outcome.remedy), None):
+        return fixed
+    # Of several commands on a line, none can be blamed.
+    return (
+        outcomes[0]
+        if len(outcomes) == 1
+        else Failure(number, error, passed=outcomes[-1].passed if outcomes else None)
+    )
+
+
+def _outcome(number: int, error: Error, call: Call, failed: Step, later: dict[int, Call]) -> Failure:
     between: list[Call] = []
-    for at, then in later:
-        if then.action is Action.SHELL and (again := _retry(failed, then.input, error)):
-            return Failure(
-                number, error, failed.text, at, *_remedy(failed, again, error, call, [*between, then])
-            )
+    for at, then in later.items():
         between.append(then)
+        if then.action is Action.SHELL and (again := _retry(failed, then.input, error)):
+            return Failure(number, error, failed.text, at, *_remedy(failed, again, error, call, between))
     return Failure(number, error, failed.text)
 
 
-def _culprit(line: str, complaint: str) -> Step | None:
-    suspects = working(line) or list(steps(line))
+def _suspects(line: str, complaint: str) -> list[Step]:
+    """The command that the complaint names; else all that do real work."""
+    every = steps(line)
+    if missing := _UNMATCHED.search(complaint):
+        name = missing[1] or missing[2]
+        return [step for step in every if name in step.words or name == step.program][:1]
+    suspects = (
+        [step for step in every if step.works and step.program not in _CHORES] or working(line) or list(every)
+    )
     named = set(re.findall(r"[\w.-]+", complaint))
-    return next((step for step in suspects if step.program in named), suspects[-1] if suspects else None)
+    return [step for step in suspects if step.program in named] or suspects
 
 
 def _retry(failed: Step, line: str, error: Error) -> Step | None:
@@ -71,7 +97,10 @@ def _retry(failed: Step, line: str, error: Error) -> Step | None:
             return step
         # The same arguments under another program, as when `python3` stands in for `python`.
         kept = failed.words - {failed.program}
-        if error.cause is Cause.ENVIRONMENT and step.works and kept and kept <= step.words:
+        alike = step.program.startswith(failed.program) or not all(map(is_setting, kept))
+        if error.cause > Cause.CODE and step.works and alike and kept and kept <= step.words:
+            return step
+        if step.program == failed.program and step.works and _NO_SUCH_TASK.search(error.line):
             return step
     return None
 
@@ -81,7 +110,7 @@ def _remedy(failed: Step, again: Step, error: Error, call: Call, calls: list[Cal
     environment = error.cause is Cause.ENVIRONMENT
     edited = any(one.action is Action.EDIT for one in calls)
     if not edited or environment:
-        if _changed(failed, again, error.cause):
+        if _changed(failed, again, error):
             return again.text, False
         tried = {step.text for step in steps(call.input)}
         ran = [step for one in calls if one.action is Action.SHELL for step in steps(one.input)]
@@ -92,13 +121,17 @@ def _remedy(failed: Step, again: Step, error: Error, call: Call, calls: list[Cal
     return "", False
 
 
-def _changed(failed: Step, again: Step, cause: Cause) -> bool:
+def _changed(failed: Step, again: Step, error: Error) -> bool:
     """Whether it was run in another way. Running it on something else, or on fewer tests, is no fix."""
-    added = again.words - failed.words
-    wrapped = again.text.split()[0] != failed.text.split()[0]
-    if cause is Cause.ENVIRONMENT:
-        return again.text != failed.text and (wrapped or any(map(is_setting, added)) or len(added) <= 1)
+    added, removed = again.words - failed.words, failed.words - again.words
+    if "no matches found" in error.line:
+        return any(re.sub("['\"\\\\]", "", word) in removed for word in added)
+    wrapped = again.text.split()[0] not in failed.words
     settings = [word for word in added if is_setting(word) and not _SELECTS.match(word)]
-    narrowed = any(_SELECTS.match(word) and word[:2] != "-v" for word in added) and cause is Cause.CODE
-    kept = len(failed.words & again.words) * 2 > len(failed.words)
+    if error.cause is Cause.ENVIRONMENT:
+        blamed = any(word in error.line for word in removed if len(word) > 2)
+        reordered = not added and not removed and again.text != failed.text
+        return wrapped or bool(settings) or blamed or reordered
+    narrowed = any(_SELECTS.match(word) and word[:2] != "-v" for word in added) and error.cause is Cause.CODE
+    kept = len(failed.words & again.words) * 2 >= len(failed.words)
     return kept and not narrowed and (wrapped or bool(settings))

@@ -12,14 +12,16 @@ _GIT_READS = wordset(
     "blame branch diff grep log ls-files remote rev-list rev-parse show status config describe"
 )
 _SETTING = wordset("cd export set source . sleep true unset for do done if then fi")
-_WORD = re.compile(r"""(?:[^\s'";&|()]|(?<=>)&|'[^']*'|"(?:[^"\\]|\\.)*")+|&&|\|\||[;|\n]""")
+_WORD = re.compile(
+    r"""(?:\$\([^()]*\)|[^\s'";&|()$]+|\$|(?<=>)&|'[^']*'|"(?:[^"\\]|\\.)*")+|&&|\|\||[;|\n]"""
+)
 _VARIABLE = re.compile(r"[A-Za-z_]\w*=")
 _REDIRECTION = re.compile(r"\d?[<>]|&>")
 _SHELL = re.compile(r"""(?:\S*/)?(?:ba|z)?sh -l?c (['"])(.*)\1\s*$""", re.S)
 _WRAPPER = re.compile(
     r"(?:(?:sudo|env|time|nice|npx|bunx|uvx|xvfb-run|timeout \d\S*|python[\d.]* -m|nix develop (?:-c|--command)"
     r"|(?:uv|poetry|pipenv|pdm|hatch|conda) run|(?:bundle|pnpm|asdf|rbenv|pyenv) exec|direnv exec \S+"
-    r"|docker[ -]compose (?:exec|run)(?: -\S+)* \S+|mise (?:exec|x)(?: \S+@\S+)*|[A-Za-z_]\w*=\S*|--) )*"
+    r"|docker[ -]compose (?:exec|run)(?: -\S+)* \S+|mise (?:exec|x)(?: \S+@\S+)*|[A-Za-z_]\w*=(?:\$\([^()]*\)|\"[^\"]*\"|'[^']*'|\S)*+|--) )*"
 )
 _SUBCOMMAND = re.compile(r"[a-z][\w:-]*")
 
@@ -33,6 +35,8 @@ class Step:
     head: str
     """The program with its subcommand, such as `go test`."""
     words: frozenset[str]
+    variables: str
+    """The names of the variables set before it."""
 
     @property
     def looks(self) -> bool:
@@ -50,7 +54,7 @@ def steps(line: str) -> tuple[Step, ...]:
     line = wrapped[2] if (wrapped := _SHELL.match(line)) else line
     found: list[list[str]] = [[]]
     piped = False
-    for word in _WORD.findall(line[:1000].partition("<<")[0].replace("\\\n", " ")):
+    for word in _WORD.findall(line[:2000].partition("<<")[0].replace("\\\n", " ")):
         if word in ("&&", "||", ";", "\n", "|"):
             piped = word == "|"
             found.append([])
@@ -66,7 +70,10 @@ def _step(words: list[str]) -> Step:
     program = "export" if _VARIABLE.match(path) else path.rpartition("/")[2]
     names = rest[: 2 if rest[:1] == ["run"] else 1]
     head = " ".join([program, *(name for name in names if _SUBCOMMAND.fullmatch(name))])
-    return Step(text, program, head, frozenset(words))
+    variables = " ".join(
+        word.partition("=")[0] for word in words[:6] if "=" in word and _VARIABLE.match(word)
+    )
+    return Step(text, program, head, frozenset(words), variables)
 
 
 def working(line: str) -> list[Step]:

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from dreaming.pipelines.signals.statements import signal_of
+
 Span = tuple[int, int]
 
 _DELIMITED = re.compile(
     r'''^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|""".*?(?:"""|\Z)|^[ \t]*<([a-zA-Z][\w-]*)[^<>\n]*>.*?(?:</\2>|\Z)'''
-    r"|<!--.*?(?:-->|\Z)",
+    r"|<!--.*?(?:-->|\Z)|^---+[ \r]*\n.*?^---+[ \r]*$",
     re.S | re.M,
 )
 _MACHINE = re.compile(
@@ -25,13 +27,14 @@ _INTRODUCES_TEXT = re.compile(
     r"|dice|dijo|escribió|resume|correo|schreibt|sagt|fasse|écrit|résume|пишет|письмо)\b|邮件|总结|翻译|写道|要約",
     re.I,
 )
+_PRESENTS = re.compile(r"\b(?:here(?:'s| is| are)|below|following|pasted|summari[sz]e|translate)\b", re.I)
 _INTRODUCES_OUTPUT = re.compile(r"\b(?:errors?|output|logs?|trace|traceback|result|fails?|failure)\b", re.I)
 _OWN_RULES = re.compile(
     r"\b(?:my|our|house|ground) (?:\w+ )?(?:rules?|conventions?|preferences?)|\bI said\b", re.I
 )
 _MAIL_HEADER = re.compile(r"(?:From|Subject): |-+ ?(?:Forwarded|Original) message", re.I)
 _REPORTED = re.compile(
-    r"(?<!\bI )(?<!\bwe )(?<!\byou )(?<!\bI just )(?<!\bthat )(?<!\bshould )"
+    r"(?<!\bI )(?<!\bwe )(?<!\byou )(?<!\bI just )(?<!\bthat )(?<!\bshould )(?<!policy )"
     r"\b(?:says|said|wrote|writes|claims|suggests|recommends|according to)\b[^\n]*?(?:[.!?](?=\s)|$)"
     r'|["“„«「](?=(?:[^"“”«»「」\n ]+ ){5}|[^\x00-\u2fff]{10})[^"“”«»「」\n]{10,600}["”“»」]',
     re.I,
@@ -40,6 +43,7 @@ _END = re.compile(
     r"(?<!e\.g)(?<!i\.e)(?<!\bvs)(?<!\betc)[.!?]+[\"”')*]*(?=\s)|[。！？।؟]+|(?<=\w)\.\.(?=\w)|\n"
 )
 _BULLET = re.compile(r"\s*(?:(?:[-*•]|\d{1,2}[.)])\s+)?")
+_LINE = re.compile(r"[^\r\n]+")
 _LONG = 1200
 
 
@@ -61,7 +65,7 @@ def around(text: str, span: Span) -> str:
 
 
 def own_spans(text: str) -> list[Span]:
-    """The lines, or parts of lines, that the person wrote themselves."""
+    """The passages that the person wrote themselves."""
     spans: list[Span] = []
     in_output = False
     for start, end in _undelimited_lines(text):
@@ -71,7 +75,8 @@ def own_spans(text: str) -> list[Span]:
         if in_output or _MACHINE.match(line):
             in_output = in_output and not text.startswith(("\n\n", "\r\n\r\n"), end)
             continue
-        spans += _unreported(text, start, end)
+        (_, stop), *rest = _unreported(text, start, end)
+        spans += [(spans.pop()[0] if spans and spans[-1][1] == start - 1 else start, stop), *rest]
         paste, in_output = _introduces(line, text[end : end + 200], len(text) - end)
         if paste:
             break
@@ -87,9 +92,9 @@ def is_own(text: str, span: Span) -> bool:
 
 
 def _undelimited_lines(text: str) -> Iterator[Span]:
-    line, at = re.compile(r"[^\r\n]*\S[^\r\n]*|[^\r\n]+"), 0
+    at = 0
     for start, end in [*(block.span() for block in _DELIMITED.finditer(text)), (len(text), len(text))]:
-        yield from (match.span() for match in line.finditer(text, at, start) if not match[0].isspace())
+        yield from (match.span() for match in _LINE.finditer(text, at, start) if not match[0].isspace())
         at = end
 
 
@@ -106,7 +111,7 @@ def _introduces(line: str, after: str, following: int) -> tuple[bool, bool]:
         return False, False
     if colon and _INTRODUCES_OUTPUT.search(last):
         return False, True
-    announced = colon or (after.startswith("\n\n") and not last.endswith((".", "!")))
+    announced = colon or (after.startswith("\n\n") and (last[-1] not in ".!" or bool(_PRESENTS.search(last))))
     return (announced and bool(_INTRODUCES_TEXT.search(last))) or (colon and following > _LONG), False
 
 
@@ -120,7 +125,10 @@ def _inline_paste(line: str) -> int | None:
 
 def _unreported(text: str, start: int, end: int) -> Iterator[Span]:
     for match in _REPORTED.finditer(text, start, end):
-        if len(match[0]) + 2 < len(text) or match[0][0].isalpha():  # Some logs put every turn in quote marks.
+        lead = _END.split(text[max(start, match.start() - 200) : match.start()])[-1]
+        whole = len(match[0]) + 2 >= len(text) and not match[0][0].isalpha()  # Some logs quote every turn.
+        # In 'Always sign off with "..."' the quoted words are part of the person's rule.
+        if not whole and not signal_of(lead):
             yield start, match.start()
             start = match.end()
     yield start, end

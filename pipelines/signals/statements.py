@@ -16,6 +16,8 @@ class Signal(StrEnum):
     """A command failed, and worked with a changed flag, variable or wrapper, or after a setup step."""
     OBSTACLE = "obstacle"
     """The environment refused a call, and no fix was seen."""
+    FINDING = "finding"
+    """The assistant names a cause or a limit."""
     FAILURE = "failure"
     """Any other failed call, such as a red test."""
 
@@ -25,6 +27,11 @@ def _any(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(patterns))
 
 
+def _after(opening: str, *patterns: str) -> str:
+    """Sharing an opening among patterns makes a search several times faster."""
+    return f"{opening}(?:{'|'.join(patterns)})"
+
+
 _OPENS = r"(?:^|[,;:–—] ?|\s- )[\"*(]*(?:(?:and|but|so|also|please|just|ok|okay|oh|btw|now|then),? )*"
 _TOLD = (
     r"\b(?:(?:i|we)(?: want| need| expect|'d like| would like) (?:you|us) to|(?:you|we) (?:must|should|need to|have to)"
@@ -32,19 +39,20 @@ _TOLD = (
     r"|(?:can|could) you(?: please)?) "
 )
 _NOT_AN_ORDER = (
-    r"(?!(?:mind|happy|glad|here|there|welcome|good|great|nice|a|an|the|be|been|feel|hesitate|heard|seen|had|got"
+    r"(?!(?:mind|happy|glad|here|there|welcome|good|great|nice|a|an|the|be (?:here|there|able|afraid|open|willing|ready|happy|glad|\w+ing)|been|feel|hesitate|heard|seen|had|got"
     r"|thought|knew|saw|said|did|was|were|have|get|know|remember|strive|aim|stop|underestimate|again[.!]|\w+[^e]ed"
     r"|(?!bring|ping)\w+ing|\w+[^su]s)\b)[a-z]"
 )
 _HENCEFORTH = (
-    r"\b(?:from now on|from (?:here|today) on|(?:going|moving) forward|henceforth|in (?:the )?future,"
+    r"\b(?:from now on|from (?:here|today) on|(?<!keep )(?:going|moving) forward|henceforth|^in (?:the )?future"
     r"|as a (?:general )?rule|for future reference)"
 )
+_ONWARD = _any(_HENCEFORTH)
 _ORDER = _any(
     _TOLD,
     rf"{_OPENS}(?:always|never|don'?t|do not|use|run|keep|write|put|add|start|end|prefix|name|avoid|include|prefer"
     r"|make|ask|answer|reply|respond|call|send|give|format|sign|commit|check|stop|only|no)\b",
-    r"\b(?:must|should|need to|(?:we|you)(?:'ll| will|'re| are)? (?:be )?(?:always|never|only|us(?:e|ing)))\b",
+    r"\b(?:must|should|need to|i (?:want|expect|need)|(?:we|you)(?:'ll| will|'re| are)? (?:be )?(?:always|never|only|us(?:e|ing)))\b",
     rf"{_HENCEFORTH},? (?:please|all|every|we|(?!(?:i|it|this|that|there|the|you|if|and|with|in|to)\b)[a-z]+ )",
 )
 _ALWAYS = _any(
@@ -61,30 +69,57 @@ _LASTING = _any(
     _HENCEFORTH, r"\b(?:always|never(?! ?mind)|whenever|every time|by default)\b", _LASTING_ELSEWHERE
 )
 _RULE = _any(
-    r"\b(?:must(?! (?:be (?:a|an|the|some\w*)|have \w+(?:ed|en)|say|admit)\b)|should (?:always|never)|invariant)\b",
-    r"\b(?:we|you) (?:should ?n[o']t|shouldnt|may not|are not allowed)\b",
-    rf"{_OPENS}(?:do not|don'?t|avoid|stop) (?!(?:worry|hesitate|know|think|understand|see|care|be|get|mind)\b)\w",
-    rf"{_OPENS}no (?!(?:problem|worries|way|idea|need|thanks|it|i|that|this)\b)\w+(?: \w+){{0,2}}(?:!|,? please| ever)",
-    r"\b(?:our|the|a|team|house|project) (?:\w+ )?(?:convention|policy|rule|standard)s? (?:\w+ ){0,3}(?:is|are)\b",
-    rf"{_OPENS}(?:we (?:only )?(?:use|don'?t use|do not use|deploy|keep)|only (?:use|run)|whenever|every time you)\b",
-    rf"{_OPENS}(?:remember|keep in mind|for the record)(?: that|:)",
-    r"\b(?:needs?|ha(?:s|ve)) to be \w+ed (?:before|after|first)\b",
-    rf"{_OPENS}(?:before|after) (?:you \w+|\w+ing|every|each)\b[^,]{{0,40}}, (?!(?:i|it|the|we)\b)",
+    _after(
+        _OPENS,
+        r"(?:do not|don'?t|avoid|stop) (?!(?:worry|hesitate|know|think|understand|see|care|be|get|mind)\b)\w",
+        r"no (?!(?:problem|worries|way|idea|need|thanks|it|i|that|this)\b)\w+(?: \w+){0,2}(?:!|,? please| ever)",
+        r"(?:we (?:only )?(?:use|don'?t use|do not use|deploy|keep)|only (?:use|run)|whenever|every time you)\b",
+        r"(?:remember|keep in mind|for the record)(?: that|:)",
+        r"(?:before|after) (?:you \w+|\w+ing|every|each)\b[^,]{0,40}, (?!(?:i|it|the|we)\b)",
+        r"(?:use|keep|run|write|put|name|prefer)\b.*\b(?:all|every|whenever|only|this (?:repo|project|codebase))\b",
+        r"(?:make sure (?:to|you)|be sure to|remember to|fyi|i (?:already )?told you|you (?:keep|always))\b",
+    ),
+    _after(
+        r"\b",
+        r"must\b(?! (?:be (?:a|an|the|some\w*)|have \w+(?:ed|en)|say|admit)\b)",
+        r"should (?:always|never(?! happen))\b|invariant\b",
+        r"(?:we|you) (?:should ?n[o']t|shouldnt|may not|are not allowed)\b",
+        r"(?:convention|policy|rule|standard)s? (?:\w+ ){0,3}(?:is|are)\b",
+        r"(?:needs?|ha(?:s|ve)) to be \w+ed (?:before|after|first)\b",
+        r"(?:should|shouldn'?t|need to|ha(?:ve|s) to|use|run)\b.*\b(?:because|otherwise|or else|that way)\b",
+        r"(?:all|every|no) (?:\w+ ){1,3}should\b|(?:is|are) (?:forbidden|not allowed|off.limits)\b",
+    ),
     _LASTING_ELSEWHERE,
 )
+_ANNOUNCES = _any(
+    r"\b(?:(?:a|some|few|couple|two|three|this|these|those|new)(?: \w+){0,3}|our|your|the|coding|to) "
+    r"(?:rule|guideline|convention|practice|standard|instruction|style)s?\b(?!.*(?::|\bis to\b))"
+)
+_POINTS = _any(
+    r"\b(?:this|these|those|(?:add|use|follow|with) that)\b"
+    r"(?! (?:repo|project|code|team|app|machine|workspace|company|service|package|folder|monorepo|library))"
+)
 _TASTE = _any(
-    r"\bi(?: really| much| generally| usually| always|'d| would)? (?:prefer|hate|dislike|can't stand)\b",
-    r"\bi (?:really )?(?:don'?t|do not) like\b",
-    r"\bi (?:don'?t|do not|never) want (?:you to|to (?:have|see|use)|any)\b",
-    r"\bi like (?:my|to have|it when)\b|\bmy preference\b|^(?:please )?call me\b|\bi'?m allergic\b",
-    r"\b(?:prefiero|prefiro|preferisco|je préfère|ich bevorzuge|предпочитаю)\b|我喜欢|我不喜欢|が好き",
+    _after(
+        r"\bi",
+        r"(?: really| much| generally| usually| always|'d| would)? (?:prefer|hate|dislike|can't stand)\b",
+        r" (?:really )?(?:don'?t|do not) like\b",
+        r" (?:don'?t|do not|never) want (?:you to|to (?:have|see|use)|any)\b",
+        r" like (?:my|to have|it when)\b|(?:'?m| am) allergic\b",
+    ),
+    r"my preference|^(?:please )?call me\b|prefiero|prefiro|preferisco|je préfère|ich bevorzuge|предпочитаю|我不?喜欢|が好き",
 )
 _DECISION = _any(
     r"\b(?:let'?s|we'll|we will|we're|we are) (?:stick|sticking|stay|go|going|standardi[sz]e) (?:to|with|on)\b(?<!going to)",
     r"\bwe(?:'ve| have)? (?:decided|chose|agreed|settled on|picked|switched|moved|migrated|renamed)\b",
     r"\b(?:the )?decision(?: is|:)",
 )
-_CONTRAST = _any(r"\b(?:use|using|run|prefer)\b.{1,80}(?:, not? |\binstead of\b|\brather than\b)")
+_CONTRAST = _any(
+    rf"^(?=.*(?: no | not |instead of|rather than)).*?(?:{_OPENS}|^\w+ |{_TOLD}|\bwe )(?:use|run|prefer)\b"
+    r".{1,80}(?:[,-] not? |\binstead of\b|\brather than\b)",
+    r"^\W*(?:no|nope|wrong)\W+(?:use|run)\b|^instead of .{1,60}, (?:please )?(?:use|run)\b",
+)
+_CUES = {Signal.TASTE: _TASTE, Signal.DECISION: _DECISION, Signal.CORRECTION: _CONTRAST, Signal.RULE: _RULE}
 _OBJECTS = _any(
     r"^\W*(?:no+|nope|wrong|stop|wait|actually|nein|non|não|нет)\b[,.!:]",
     r"\b(?:that'?s (?:not|wrong)|i (?:already )?(?:told you|said)|i undid|instead\b|not what i)|^(?:不对|不是|違)",
@@ -110,7 +145,8 @@ _TASK = _any(
 )
 _GENERAL = _any(
     r"\b(?:all|every|each|any|when|before|after|unless|only|because|since|not|don'?t|instead|rather|must|should)\b",
-    r"\b(?!this|its|is|as|has|was|does|yes|us|thanks)[a-z]+s (?:in|with|to|as|under|by|short|small)\b(?<!the )",
+    # A plural with no article is a class of things: "Write commit messages in English".
+    r"(?:^\w+|\bfor|\bto) (?:(?!(?:the|a|an|my|our|this|these|those)\b)[\w-]+ ){0,2}(?!this\b)[a-z]{2,}[^su ]s\b",
 )
 _ASKS = _any(
     r"[?？؟]\W*$|[吗か]\W*$",
@@ -134,21 +170,32 @@ def plain(sentence: str) -> str:
 
 def signal_of(sentence: str) -> Signal | None:
     text = plain(sentence)
-    if is_question(text) or _COURTESY.search(text):
+    signal = _cued(text)
+    if signal is None or is_question(text) or _COURTESY.search(text):
         return None
+    return (
+        None
+        if signal is not Signal.WITHDRAWAL and (_ONE_OFF.search(text) or _UNSURE.search(text))
+        else signal
+    )
+
+
+def _cued(text: str) -> Signal | None:
     if _WITHDRAWS.search(text):
         return Signal.WITHDRAWAL
-    if _ONE_OFF.search(text) or _UNSURE.search(text):
-        return None
-    if _ALWAYS.search(text) or (re.search(_HENCEFORTH, text) and _ORDER.search(text)):
+    marked = "always" in text or "never" in text
+    if (marked and _ALWAYS.search(text)) or (_ONWARD.search(text) and _ORDER.search(text)):
+        return _standing(text)
+    return next((signal for signal, pattern in _CUES.items() if pattern.search(text)), None)
+
+
+def _standing(text: str) -> Signal | None:
+    """Neither "I have some rules for you from now on" nor "Always add this decorator" says what to do."""
+    if re.search(r"`|'\S+'", text):
         return Signal.STANDING
-    kinds = (
-        (_TASTE, Signal.TASTE),
-        (_DECISION, Signal.DECISION),
-        (_CONTRAST, Signal.CORRECTION),
-        (_RULE, Signal.RULE),
-    )
-    return next((signal for pattern, signal in kinds if pattern.search(text)), None)
+    if _ANNOUNCES.search(_ONWARD.sub("", text)) and not _ALWAYS.search(text):
+        return None
+    return Signal.RULE if _POINTS.search(text) else Signal.STANDING
 
 
 def objects(text: str) -> bool:
