@@ -20,7 +20,8 @@ def locate(quote: str, text: str) -> Span | None:
         return None
     if (at := text.find(quote)) >= 0:
         return at, at + len(quote)
-    end, spans = 0, []
+    spans: list[Span] = []
+    end = 0
     for piece in filter(str.strip, _ELISION.split(quote.strip("\"“”'‘’ ").rstrip(".。")[:_LONGEST])):
         pattern = _loose(piece)
         match = (

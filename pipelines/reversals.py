@@ -61,9 +61,17 @@ def _replaces(later: Moment, earlier: Moment) -> bool:
         return bool(about & now) and len(about & now) * 2 >= min(len(about), len(now))
     if later.turn == earlier.turn or not about & now:
         return False
-    return _opposed(earlier.quote, later.quote) or (
-        bool(_REVISES.search(plain(later.quote))) and _differs(earlier.quote, later.quote)
-    )
+    revises = bool(_REVISES.search(plain(later.quote))) and _differs(earlier.quote, later.quote)
+    return revises or _opposed(earlier.quote, later.quote) or _resets(earlier.quote, later.quote)
+
+
+def _resets(old: str, new: str) -> bool:
+    """The same rule but for its value: "From now on indent with spaces" after "Indent with tabs"."""
+    if not re.search(r"\bnow\b|\bforward\b", plain(new)) or polarity(old)[1] or polarity(new)[1]:
+        return False
+    gone, come = subject(old) - subject(new), subject(new) - subject(old)
+    was, becomes = (subject(" ".join(_VALUE.findall(plain(text)))) for text in (old, new))
+    return len(gone) == len(come) == 1 and gone <= was and come <= becomes
 
 
 def _opposed(old: str, new: str) -> bool:

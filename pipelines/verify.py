@@ -218,12 +218,9 @@ def _overreach(turns: Sequence[Turn], text: str, evidence: _Evidence) -> str:
     numbers, stated = (set(re.findall(r"\d+", dates.DATE.sub("", one))) for one in (text, evidence.source))
     other_number = stated and numbers and not numbers & set(re.findall(r"\d+", own))
     foreign = any(link not in context for link in links(text))
-    if (
-        (risky(text) and not risky(own))
-        or foreign
-        or other_number
-        or len(added) > max(5, 2 * len(about - added))
-    ):
+    pasted = len(shared(added, subject(said))) > len(about - added)
+    invented = weight(added) > max(5, 2 * weight(about - added))
+    if (risky(text) and not risky(own)) or foreign or other_number or pasted or invented:
         return "It says more than the person did."
     if _tie(turns, text, evidence) is _Tie.LOOSE:
         return "Its quote says little of it."

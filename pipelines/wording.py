@@ -107,11 +107,9 @@ def inverts(lesson: str, source: str) -> bool:
     (yes, no), (said_yes, said_no) = polarity(lesson), polarity(source)
     if _HEDGED.search(tidy(f"{lesson} {source}").lower().replace("rather than", "")):
         # "Never push without tests" is "Always test before pushing"; with the same words, though, it is a flip.
-        return (
-            bool(no) != bool(said_no)
-            and yes | no == said_yes | said_no
-            and _hedges(lesson) == _hedges(source)
-        )
+        hedges = _marks(_HEDGED, lesson)
+        flipped = bool(_marks(_NEGATION, lesson) - hedges) != bool(_marks(_NEGATION, source) - hedges)
+        return flipped and yes | no == said_yes | said_no and hedges == _marks(_HEDGED, source)
     lifted, banned = (said_no - said_yes) & (yes - no), (said_yes - said_no) & (no - yes)
     if lifted and banned and len(lifted | banned) > len(no & said_no):
         return True

@@ -60,7 +60,7 @@ def _statements(number: int, text: str) -> Iterator[Moment]:
 
 
 def _goes_on(sentence: str, following: str) -> bool:
-    """ "No mocks!" says little without the next sentence, and a rule is wrong without its exception."""
+    """A bare "No mocks!" says little without the next sentence, and a rule is wrong without its exception."""
     terse = len(sentence) < 30 and sentence.endswith("!") and sentence.lower().startswith("no ")
     return len(following) < 200 and (terse or bool(_EXCEPTION.match(following)))
 

@@ -40,7 +40,8 @@ _REPORTED = re.compile(
     re.I,
 )
 _END = re.compile(
-    r"(?<!e\.g)(?<!i\.e)(?<!\bvs)(?<!\betc)[.!?]+[\"”')*]*(?=\s)|[。！？।؟]+|(?<=\w)\.\.(?=\w)|\n"
+    r"(?<!e\.g)(?<!i\.e)(?<!\bvs)(?<!\betc)[.!?]+[\"”')*]*(?=\s)|[。！？।؟]+|(?<=\w)\.\.(?=\w)"
+    r"|\n(?:(?<![^\n]{59}[a-z,]\n)|(?![a-z]))"  # A long line that runs on in lower case was only wrapped.
 )
 _BULLET = re.compile(r"\s*(?:(?:[-*•]|\d{1,2}[.)])\s+)?")
 _LINE = re.compile(r"[^\r\n]+")

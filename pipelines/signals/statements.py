@@ -204,7 +204,7 @@ def objects(text: str) -> bool:
 
 
 def is_question(sentence: str) -> bool:
-    """ "Can you always use tabs?" is an order in a question's form, and so is not one."""
+    """An order in a question's form, such as "Can you always use tabs?", is not one."""
     text = plain(sentence)
     return bool(_ASKS.search(text)) and not (_POLITE.search(text) and _LASTING.search(text))
 
