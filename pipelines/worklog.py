@@ -2,8 +2,6 @@
 
 from pydantic import BaseModel, ConfigDict
 
-from dreaming.text.secrets import clean, redact
-
 
 class Worklog(BaseModel):
     model_config = ConfigDict(frozen=True)
@@ -26,5 +24,7 @@ class Worklog(BaseModel):
         )
 
     def redacted(self) -> "Worklog":
+        from dreaming.text.secrets import clean, redact  # Late, since a start hook loads this module.
+
         lists = {name: [redact(clean(item)) for item in items] for name, items in self.sections()}
         return Worklog(goal=redact(clean(self.goal)), **lists)

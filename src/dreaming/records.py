@@ -5,7 +5,8 @@ from typing import Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
-from dreaming.vocabulary import Kind, Op, Origin, Policy, State, Status, Tier
+from dreaming.pipelines.worklog import Worklog
+from dreaming.vocabulary import JobKind, JobStatus, Kind, Op, Origin, Policy, State, Status, Tier
 
 T = TypeVar("T")
 
@@ -46,6 +47,13 @@ class Memory(Record):
     """When it was last said or seen, which is not when it was stored."""
     successor: str | None
     evidence: list[Evidence]
+    given: int = 0
+    """How many sessions were given it."""
+    missed: int = 0
+    """In how many of those the same failure or correction came back."""
+    helped: int = 0
+    wrong: int = 0
+    """`helped` and `wrong` count feedback."""
 
 
 class Change(Record):
@@ -134,6 +142,98 @@ class ProjectSettings(Record):
     schedule: str
     timezone: str
     repo: str | None
+
+
+class Episode(Record):
+    session_id: str
+    summary: str
+    ended_at: datetime
+    agent: str | None
+
+
+class Checkpoint(Record):
+    session_id: str
+    agent: str | None
+    worklog: Worklog
+    saved_at: datetime
+    handed_over: bool = False
+    closed_at: datetime | None = None
+    """When the session was dreamed."""
+
+
+class Resumption(Checkpoint):
+    text: str
+    """The WORKLOG with a prompt for carrying on."""
+
+
+class Recall(Record):
+    memories: list[Memory]
+    episodes: list[Episode]
+    text: str
+    """All of it, ready for a prompt; empty when nothing is relevant."""
+    unfinished: Checkpoint | None = None
+    left_out: int = 0
+    """How many notes did not fit in the budget."""
+
+
+class Job(Record):
+    id: str
+    project: str
+    kind: JobKind
+    session_id: str | None
+    status: JobStatus
+    attempts: int
+    error: str | None
+    """Why the last attempt failed, or why the job is paused."""
+    queued_at: datetime
+    due_at: datetime
+    """When a queued job may start, or a running job's lease ends."""
+    finished_at: datetime | None
+
+
+class QueueHealth(Record):
+    project: str
+    queued: int = 0
+    running: int = 0
+    failed: int = 0
+    oldest_at: datetime | None = None
+    """When the oldest unfinished job was queued."""
+    paused: str | None = None
+    """Why no job starts now."""
+
+
+class ProjectStatus(QueueHealth):
+    pending: int
+    """Proposals that wait for a person."""
+    last_dream_at: datetime | None
+    last_night_at: datetime | None
+    daily_tokens: int
+    today: Usage
+    total: Usage
+    warnings: list[str]
+
+
+class DroppedLesson(Record):
+    text: str
+    quote: str
+    reason: str
+
+
+class SessionResult(Record):
+    id: str
+    project: str
+    status: str
+    """`dreamed`, `failed`, or `waiting` while some of its turns are still to be dreamed."""
+    error: str | None
+    job_id: str | None
+    worklog: dict[str, str | list[str]] | None
+    run_id: str | None
+    """The last dream, to which `changes`, `dropped` and `notes` belong."""
+    changes: list[Change]
+    dropped: list[DroppedLesson]
+    notes: list[str]
+    usage: Usage
+    """Of every attempt and every dream of the session."""
 
 
 class Page(Record, Generic[T]):

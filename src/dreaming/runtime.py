@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from dreaming.llm.chat import Chat
     from dreaming.llm.embed import Embedder
     from dreaming.recall.catalog import Catalog
+    from dreaming.recall.servings import Servings
 
 
 def utc_now() -> datetime:
@@ -52,6 +53,12 @@ class Runtime:
         from dreaming.recall.catalog import Catalog
 
         return Catalog()
+
+    @cached_property
+    def servings(self) -> "Servings":
+        from dreaming.recall.servings import Servings
+
+        return Servings(self.store)
 
     def settings_of(self, project: str) -> Settings:
         with self.store.read() as db:

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from dreaming.cli import dreams, memories, review, upkeep
+from dreaming.cli import dreams, memories, recall, review, upkeep
 from dreaming.errors import BadInput, DreamingError
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app = typer.Typer(
 )
 app.add_typer(dreams.app)
 app.add_typer(memories.app)
+app.add_typer(recall.app)
 app.add_typer(review.app, name="review")
 app.add_typer(upkeep.app)
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 if TYPE_CHECKING:
+    from dreaming.client.backend import Backend
     from dreaming.client.local import Local
     from dreaming.records import Page
     from dreaming.runtime import Runtime
@@ -34,6 +35,13 @@ def connect(project: str | None, *, holding: str | None = None, runtime: "Runtim
             project = project or project_holding(db, holding)
     scope = Scope(project_of(Path.cwd()) if project is None else project, runtime.settings.user or None)
     return Local(runtime, scope, actor=scope.user or _login())
+
+
+def asking(project: str | None, user: str | None, agent: str | None) -> "Backend":
+    from dreaming.client.connect import connect
+    from dreaming.scope import project_of
+
+    return connect(project_of(Path.cwd()) if project is None else project, user=user, agent=agent)
 
 
 def every(fetch: "Callable[[str | None], Page[T]]") -> Iterator[T]:

@@ -24,6 +24,11 @@ def line(*pieces: Piece, indent: int = 0) -> None:
     _print(_console(stderr=False), pieces, indent)
 
 
+def verbatim(text: str) -> None:
+    """Text that may be piped into a prompt, so it is not wrapped."""
+    _console(stderr=False).file.write(f"{harmless(text)}\n")
+
+
 def note(text: str) -> None:
     _print(_console(stderr=True), ((text, "dim"),), 0)
 

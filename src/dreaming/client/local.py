@@ -6,7 +6,19 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import or_
 
-from dreaming.records import Change, Memory, Page, ProjectSettings, Purged, RunResult, Step
+from dreaming.pipelines.worklog import Worklog
+from dreaming.records import (
+    Change,
+    Checkpoint,
+    Memory,
+    Page,
+    ProjectSettings,
+    Purged,
+    Recall,
+    Resumption,
+    RunResult,
+    Step,
+)
 from dreaming.runtime import Runtime
 from dreaming.scope import Scope
 from dreaming.store import projects, sessions, views
@@ -21,10 +33,49 @@ if TYPE_CHECKING:
 
 
 class Local:
-    def __init__(self, runtime: Runtime, scope: Scope, actor: str, *, is_agent: bool = False) -> None:
-        """An agent sees only what is in its scope, and what it remembers waits for a person."""
+    def __init__(
+        self,
+        runtime: Runtime,
+        scope: Scope,
+        actor: str,
+        *,
+        is_agent: bool = False,
+        reach: tuple[str, ...] = (),
+    ) -> None:
+        """An agent sees only what is in its scope, and what it remembers waits for a person.
+
+        `reach` limits the projects from which the user's preferences follow them.
+        """
         self.runtime, self.scope, self.actor, self.is_agent = runtime, scope, actor, is_agent
-        self.project = scope.project
+        self.project, self.reach = scope.project, reach
+
+    def recall(
+        self,
+        query: str = "",
+        *,
+        budget: int | None = None,
+        session_id: str | None = None,
+        cold: bool | None = None,
+    ) -> Recall:
+        """With no query, the brief. With `session_id`, what that session was given is recorded."""
+        from dreaming.recall.answer import recall
+        from dreaming.recall.audience import Audience
+
+        return recall(self.runtime, Audience(self.scope, self.reach), query, budget, session_id, cold)
+
+    def checkpoint(
+        self, worklog: Worklog, *, session_id: str | None = None, hand_over: bool = False
+    ) -> Checkpoint:
+        from dreaming.recall import checkpoints
+
+        with self.runtime.store.write() as db:
+            return checkpoints.save(db, self.scope, worklog, session_id, hand_over, self.runtime.clock())
+
+    def resume(self, session_id: str | None = None) -> Resumption | None:
+        from dreaming.recall import checkpoints
+
+        with self.runtime.store.read() as db:
+            return checkpoints.resume(db, self.scope, session_id, self.runtime.clock())
 
     def receive(self, transcript: "Transcript", ended_at: datetime | None = None) -> tuple[str, datetime]:
         """Store a session. Returns its id and when it ended."""

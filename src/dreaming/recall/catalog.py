@@ -8,6 +8,7 @@ from typing import NamedTuple, cast
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from dreaming.recall.checkpoints import private_to
 from dreaming.recall.index import Index
 from dreaming.store.tables.memory import MemoryRow, ProjectRow
 from dreaming.store.tables.sessions import SessionRow
@@ -81,8 +82,8 @@ def _entries_since(db: Session, project: str, revision: int) -> Iterable[_Item]:
 
 def _episodes_since(db: Session, project: str, revision: int) -> Iterable[_Item]:
     row = SessionRow
-    news = select(row.id, row.summary, row.vector, row.revision, row.user, row.agent)
+    news = select(row.id, row.summary, row.vector, row.revision, row.user, row.format, row.agent)
     for found in db.connection().execute(
         news.where(row.project == project, row.revision > revision, row.summary != "")
     ):
-        yield _Item(found[0], found[1], found[2], found[3], Label("", "", *found[4:]))
+        yield _Item(found[0], found[1], found[2], found[3], Label("", "", found[4], private_to(*found[5:])))

@@ -21,6 +21,7 @@ class Store:
     def __init__(self, url: str | URL) -> None:
         self.engine = _connect(_parse(url))
         self._writer = self.engine.execution_options(writing=True)
+        self._hasty = _hasty(self.engine)
         # SQLite has one writer. Threads queue here in order, which its own busy handler does not do.
         self._turn = threading.RLock() if self.engine.name == "sqlite" else nullcontext()
 
@@ -52,6 +53,16 @@ class Store:
         with self._turn, self._explained(), Session(self._writer, expire_on_commit=False) as db, db.begin():
             yield db
 
+    @contextmanager
+    def write_if_free(self) -> Iterator[Session]:
+        """For bookkeeping: it raises Unavailable if a writer is busy, and does not wait for the disk."""
+        with self._explained(), Session(self._hasty) as db, db.begin():
+            if self.engine.name == "postgresql":
+                db.connection().exec_driver_sql(
+                    "SET LOCAL lock_timeout = 5; SET LOCAL synchronous_commit = off"
+                )
+            yield db
+
     def scrub(self) -> None:
         """Deleted text lingers in SQLite's write-ahead log, and in PostgreSQL's pages until they are vacuumed."""
         command = "PRAGMA wal_checkpoint(TRUNCATE)" if self.engine.name == "sqlite" else "VACUUM"
@@ -63,6 +74,7 @@ class Store:
 
     def close(self) -> None:
         self.engine.dispose()
+        self._hasty.dispose()
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -118,6 +130,16 @@ def _connect(url: URL) -> Engine:
     event.listen(engine, "connect", _configure_sqlite)
     event.listen(engine, "begin", _begin_sqlite)
     return engine
+
+
+def _hasty(engine: Engine) -> Engine:
+    if engine.name != "sqlite":
+        return engine
+    hasty = create_engine(engine.url, hide_parameters=True, max_overflow=-1, connect_args={"timeout": 0.005})
+    event.listen(hasty, "connect", _configure_sqlite)
+    event.listen(hasty, "connect", lambda connection, _: connection.execute("PRAGMA synchronous=NORMAL"))
+    event.listen(hasty, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
+    return hasty
 
 
 def _create_private(file: Path) -> None:

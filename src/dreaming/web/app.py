@@ -7,7 +7,7 @@ from fastapi.exceptions import RequestValidationError
 
 from dreaming.errors import DreamingError
 from dreaming.runtime import Runtime
-from dreaming.web import errors, memories, proposals, upkeep
+from dreaming.web import errors, memories, proposals, recall, upkeep
 
 
 def create_app(runtime: Runtime) -> FastAPI:
@@ -17,5 +17,6 @@ def create_app(runtime: Runtime) -> FastAPI:
     app.add_exception_handler(RequestValidationError, errors.invalid)
     app.include_router(memories.router)
     app.include_router(proposals.router)
+    app.include_router(recall.router)
     app.include_router(upkeep.router)
     return app

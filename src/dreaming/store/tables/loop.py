@@ -1,1 +1,43 @@
 """Tables for work in progress, and for what each session was given."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ForeignKey, Index
+from sqlalchemy.orm import Mapped, mapped_column
+
+from dreaming.store.base import Row
+
+
+class CheckpointRow(Row):
+    """The latest WORKLOG of a session that is under way."""
+
+    __tablename__ = "checkpoints"
+    __table_args__ = (Index(None, "closed_at", "saved_at"),)
+
+    project: Mapped[str] = mapped_column(primary_key=True)
+    session_id: Mapped[str] = mapped_column(primary_key=True)
+    user: Mapped[str | None]
+    agent: Mapped[str | None]
+    handed_over: Mapped[bool]
+    worklog: Mapped[dict[str, Any]]
+    saved_at: Mapped[datetime]
+    closed_at: Mapped[datetime | None]
+
+
+class ServingRow(Row):
+    """One entry in one session, and what came of it. The totals are on the entry."""
+
+    __tablename__ = "servings"
+
+    project: Mapped[str] = mapped_column(primary_key=True)
+    session_id: Mapped[str] = mapped_column(primary_key=True)
+    memory_id: Mapped[str] = mapped_column(
+        ForeignKey("memories.id", ondelete="CASCADE"), primary_key=True, index=True
+    )
+    user: Mapped[str | None]
+    version: Mapped[int]
+    at: Mapped[datetime]
+    """When the session first got it. Only what happens later can count against it."""
+    missed: Mapped[bool] = mapped_column(default=False)
+    verdict: Mapped[str | None]

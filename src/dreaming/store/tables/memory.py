@@ -65,6 +65,10 @@ class MemoryRow(Row):
     changed_at: Mapped[datetime]
     used_at: Mapped[datetime | None]
     """When a query last recalled it, or an agent said that it helped."""
+    given: Mapped[int] = mapped_column(default=0)
+    missed: Mapped[int] = mapped_column(default=0)
+    helped: Mapped[int] = mapped_column(default=0)
+    wrong: Mapped[int] = mapped_column(default=0)
     revision: Mapped[int] = mapped_column(default=0)
     examined: Mapped[bool] = mapped_column(default=False)
     """Whether the nightly pass has compared this version with its neighbours."""

@@ -27,6 +27,19 @@ def upgrade() -> None:
     op.create_index("ix_calls_project_at", "calls", ["project", "at"])
     op.create_index("ix_calls_project_session_id_digest", "calls", ["project", "session_id", "digest"])
     op.create_table(
+        "checkpoints",
+        sa.Column("project", sa.Text(), nullable=False),
+        sa.Column("session_id", sa.Text(), nullable=False),
+        sa.Column("user", sa.Text(), nullable=True),
+        sa.Column("agent", sa.Text(), nullable=True),
+        sa.Column("handed_over", sa.Boolean(), nullable=False),
+        sa.Column("worklog", sa.JSON(), nullable=False),
+        sa.Column("saved_at", sa.DateTime(), nullable=False),
+        sa.Column("closed_at", sa.DateTime(), nullable=True),
+        sa.PrimaryKeyConstraint("project", "session_id", name="pk_checkpoints"),
+    )
+    op.create_index("ix_checkpoints_closed_at_saved_at", "checkpoints", ["closed_at", "saved_at"])
+    op.create_table(
         "memories",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("project", sa.Text(), nullable=False),
@@ -49,6 +62,10 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.Column("changed_at", sa.DateTime(), nullable=False),
         sa.Column("used_at", sa.DateTime(), nullable=True),
+        sa.Column("given", sa.Integer(), nullable=False),
+        sa.Column("missed", sa.Integer(), nullable=False),
+        sa.Column("helped", sa.Integer(), nullable=False),
+        sa.Column("wrong", sa.Integer(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("examined", sa.Boolean(), nullable=False),
         sa.Column("anchors", sa.Text(), nullable=False),
@@ -206,6 +223,22 @@ def upgrade() -> None:
     )
     op.create_index("ix_evidence_memory_id", "evidence", ["memory_id"])
     op.create_index("ix_evidence_project_session_id", "evidence", ["project", "session_id"])
+    op.create_table(
+        "servings",
+        sa.Column("project", sa.Text(), nullable=False),
+        sa.Column("session_id", sa.Text(), nullable=False),
+        sa.Column("memory_id", sa.Text(), nullable=False),
+        sa.Column("user", sa.Text(), nullable=True),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.Column("missed", sa.Boolean(), nullable=False),
+        sa.Column("verdict", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["memory_id"], ["memories.id"], name="fk_servings_memory_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("project", "session_id", "memory_id", name="pk_servings"),
+    )
+    op.create_index("ix_servings_memory_id", "servings", ["memory_id"])
     op.create_table(
         "steps",
         sa.Column("id", sa.Text(), nullable=False),
