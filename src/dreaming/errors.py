@@ -33,6 +33,10 @@ class Conflict(DreamingError):
     """Going ahead would overwrite somebody else's later work."""
 
 
+class LeaseLost(Conflict):
+    """The job now belongs to another worker, or was purged."""
+
+
 class Unavailable(DreamingError):
     """The database or the server cannot be reached."""
 

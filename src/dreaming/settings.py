@@ -142,7 +142,7 @@ class Settings:
         metadata=_about("A Standard Webhooks secret (`whsec_...`) that is good for every project."),
     )
     lease_seconds: float = field(
-        default=60, metadata=_about("How long a silent worker keeps its job.", at_least(0.5, float))
+        default=60, metadata=_about("How long a silent worker keeps its job. Waits between attempts scale with it.", at_least(0.5, float))
     )
 
     @property

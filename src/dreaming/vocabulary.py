@@ -91,3 +91,15 @@ class Access(StrEnum):
     AGENT = "agent"
     REVIEWER = "reviewer"
     ADMIN = "admin"
+
+
+class JobKind(StrEnum):
+    DREAM = "dream"
+    NIGHTLY = "nightly"
+
+
+class JobStatus(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from dreaming.cli import dreams, memories, recall, review, upkeep
+from dreaming.cli import dreams, memories, recall, review, service, upkeep
 from dreaming.errors import BadInput, DreamingError
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ app.add_typer(memories.app)
 app.add_typer(recall.app)
 app.add_typer(review.app, name="review")
 app.add_typer(upkeep.app)
+app.add_typer(service.app)
 
 
 def _version(asked: bool) -> None:

@@ -1,5 +1,6 @@
 """Tokens, which are stored only as hashes, and the callers that they stand for."""
 
+import base64
 import hashlib
 import secrets
 from collections.abc import Sequence
@@ -9,9 +10,10 @@ from datetime import datetime
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from dreaming.errors import Forbidden
+from dreaming.errors import Forbidden, NotFound
 from dreaming.scope import check_name
 from dreaming.store.base import new_id
+from dreaming.store.database import lock
 from dreaming.store.tables.service import TokenRow
 from dreaming.vocabulary import Access
 
@@ -46,10 +48,40 @@ def issue(
     return row, token
 
 
+def issue_secret(db: Session, name: str, projects: Sequence[str], now: datetime) -> tuple[TokenRow, str]:
+    """A Standard Webhooks secret, which is good only for sending sessions."""
+    row, _ = issue(db, name, Access.AGENT, projects, now)
+    row.secret = secret = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
+    return row, secret
+
+
+def issue_first(db: Session, now: datetime) -> str | None:
+    """An admin token, if the store has never had one."""
+    lock(db, "tokens")
+    if db.scalar(select(TokenRow.id).filter_by(role=Access.ADMIN).limit(1)):
+        return None
+    return issue(db, "admin", Access.ADMIN, (), now)[1]
+
+
+def revoke(db: Session, token_id: str, now: datetime) -> TokenRow:
+    row = db.get(TokenRow, check_name("id", token_id))
+    if row is None:
+        raise NotFound("There is no token with that id. See `dreaming token list`.")
+    row.revoked_at = row.revoked_at or now
+    return row
+
+
+def signers(db: Session, shared_secret: str) -> dict[str, Caller]:
+    """Each webhook secret in force, with whom it stands for."""
+    rows = db.scalars(select(TokenRow).filter_by(revoked_at=None).where(TokenRow.secret.is_not(None)))
+    found = {str(row.secret): Caller(row.name, Access.AGENT, tuple(row.projects)) for row in rows}
+    return found | ({shared_secret: Caller("webhook", Access.AGENT)} if shared_secret else {})
+
+
 def caller_of(db: Session, token_digest: str, admin_token: str) -> Caller | None:
     if admin_token and secrets.compare_digest(token_digest, digest(admin_token)):
         return Caller("admin", Access.ADMIN)
-    row = db.scalar(select(TokenRow).filter_by(digest=token_digest, revoked_at=None))
+    row = db.scalar(select(TokenRow).filter_by(digest=token_digest, revoked_at=None, secret=None))
     return Caller(row.name, Access(row.role), tuple(row.projects)) if row else None
 
 

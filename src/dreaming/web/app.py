@@ -7,16 +7,21 @@ from fastapi.exceptions import RequestValidationError
 
 from dreaming.errors import DreamingError
 from dreaming.runtime import Runtime
-from dreaming.web import errors, memories, proposals, recall, upkeep
+from dreaming.web import bodies, errors, health, jobs, memories, proposals, recall, upkeep, webhook
 
 
 def create_app(runtime: Runtime) -> FastAPI:
     app = FastAPI(title="Dreaming", version=version("dreaming"))
     app.state.runtime = runtime
+    app.state.wake = lambda: None  # `serve` puts its workers' bell here.
+    app.add_middleware(bodies.BodyLimit)
     app.add_exception_handler(DreamingError, errors.refusal)
     app.add_exception_handler(RequestValidationError, errors.invalid)
+    app.include_router(webhook.router)
+    app.include_router(health.router)
     app.include_router(memories.router)
     app.include_router(proposals.router)
     app.include_router(recall.router)
     app.include_router(upkeep.router)
+    app.include_router(jobs.router)
     return app

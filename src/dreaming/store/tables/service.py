@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from sqlalchemy import Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from dreaming.store.base import Row
@@ -18,3 +19,34 @@ class TokenRow(Row):
     """Empty means every project."""
     created_at: Mapped[datetime]
     revoked_at: Mapped[datetime | None]
+    secret: Mapped[str | None]
+    """Set for a webhook secret, which a hash could not check a signature with. It is no bearer token."""
+
+
+class JobRow(Row):
+    __tablename__ = "jobs"
+    __table_args__ = (
+        UniqueConstraint("project", "kind", "key"),
+        Index(None, "status", "due_at"),
+        Index(None, "project", "status", "due_at"),
+        Index(None, "project", "started_at"),
+    )
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    project: Mapped[str]
+    kind: Mapped[str]
+    key: Mapped[str]
+    """A dream's session, or a nightly pass's scheduled time in UTC."""
+    session_id: Mapped[str | None]
+    status: Mapped[str]
+    attempts: Mapped[int] = mapped_column(default=0)
+    error: Mapped[str | None]
+    due_at: Mapped[datetime]
+    """When a queued job may start, or a running job's lease ends."""
+    lease: Mapped[str | None]
+    """New for each attempt. Only its holder may commit."""
+    paused_until: Mapped[datetime | None] = mapped_column(index=True)
+    """Until then no job of the project starts, as each would be refused in the same way."""
+    queued_at: Mapped[datetime]
+    started_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]

@@ -40,6 +40,29 @@ def upgrade() -> None:
     )
     op.create_index("ix_checkpoints_closed_at_saved_at", "checkpoints", ["closed_at", "saved_at"])
     op.create_table(
+        "jobs",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("project", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("session_id", sa.Text(), nullable=True),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("due_at", sa.DateTime(), nullable=False),
+        sa.Column("lease", sa.Text(), nullable=True),
+        sa.Column("paused_until", sa.DateTime(), nullable=True),
+        sa.Column("queued_at", sa.DateTime(), nullable=False),
+        sa.Column("started_at", sa.DateTime(), nullable=True),
+        sa.Column("finished_at", sa.DateTime(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name="pk_jobs"),
+        sa.UniqueConstraint("project", "kind", "key", name="uq_jobs_project_kind_key"),
+    )
+    op.create_index("ix_jobs_paused_until", "jobs", ["paused_until"])
+    op.create_index("ix_jobs_project_started_at", "jobs", ["project", "started_at"])
+    op.create_index("ix_jobs_project_status_due_at", "jobs", ["project", "status", "due_at"])
+    op.create_index("ix_jobs_status_due_at", "jobs", ["status", "due_at"])
+    op.create_table(
         "memories",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("project", sa.Text(), nullable=False),
@@ -158,6 +181,7 @@ def upgrade() -> None:
         sa.Column("projects", sa.JSON(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.Column("revoked_at", sa.DateTime(), nullable=True),
+        sa.Column("secret", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id", name="pk_tokens"),
         sa.UniqueConstraint("digest", name="uq_tokens_digest"),
     )

@@ -1,0 +1,1 @@
+"""Background work. The database is its record; a message only wakes a worker."""

@@ -1,0 +1,121 @@
+"""Taking a job, keeping it, and giving it back."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, func, select, update
+from sqlalchemy.orm import Session
+
+from dreaming.errors import LeaseLost
+from dreaming.jobs.queue import afresh
+from dreaming.jobs.retries import MOST_ATTEMPTS, Setback
+from dreaming.store.base import new_id
+from dreaming.store.database import lock
+from dreaming.store.tables.memory import ProjectRow
+from dreaming.store.tables.service import JobRow
+from dreaming.store.tables.sessions import SessionRow
+from dreaming.vocabulary import JobStatus
+
+_ABANDONED = "The worker stopped or fell silent in the middle of the job."
+
+
+@dataclass(frozen=True)
+class Lease:
+    id: str
+    job_id: str
+    project: str
+    session_id: str | None
+    """None for a nightly pass."""
+    attempts: int
+
+
+def claim(db: Session, now: datetime, seconds: float) -> Lease | None:
+    for project in db.scalars(_projects_in_turn(now)).all():
+        oldest = select(JobRow).where(JobRow.project == project, *_due(now)).order_by(JobRow.due_at).limit(1)
+        if job := db.scalar(oldest.with_for_update(skip_locked=True)):
+            job.status, job.attempts, job.paused_until = JobStatus.RUNNING, job.attempts + 1, None
+            job.started_at, job.due_at = now, now + timedelta(seconds=seconds)
+            job.lease = lease = new_id("e")
+            return Lease(lease, job.id, job.project, job.session_id, job.attempts)
+    return None
+
+
+def count_due(db: Session, now: datetime, most: int) -> int:
+    ready = select(JobRow.id).where(*_due(now), JobRow.project.not_in(_paused(now)))
+    return len(db.scalars(ready.limit(most)).all())
+
+
+def renew(db: Session, leases: Collection[Lease], until: datetime) -> None:
+    held = _unlocked(JobRow.status == JobStatus.RUNNING, JobRow.lease.in_([lease.id for lease in leases]))
+    db.execute(update(JobRow).where(held).values(due_at=until))
+
+
+def hold(db: Session, lease: Lease, **values: Any) -> None:
+    """Raises if the lease has gone. Otherwise nobody can take the job until this transaction ends."""
+    ours = update(JobRow).filter_by(id=lease.job_id, lease=lease.id).values({"lease": lease.id} | values)
+    if db.scalar(ours.returning(JobRow.id)) is None:
+        raise LeaseLost(f"Job {lease.job_id} is no longer this worker's.")
+
+
+def finish(db: Session, lease: Lease, now: datetime) -> None:
+    if _has_grown(db, lease):
+        hold(db, lease, **afresh(now))
+    else:
+        hold(db, lease, status=JobStatus.DONE, error=None, finished_at=now)
+
+
+def give_back(db: Session, lease: Lease, setback: Setback, now: datetime) -> None:
+    ended = {"lease": None, "error": setback.error, "attempts": lease.attempts - (not setback.counts)}
+    if setback.wait is None:
+        hold(db, lease, status=JobStatus.FAILED, finished_at=now, **ended)
+        return
+    due = now + timedelta(seconds=setback.wait)
+    paused_until = due if setback.pauses else None
+    hold(db, lease, status=JobStatus.QUEUED, due_at=due, paused_until=paused_until, finished_at=None, **ended)
+
+
+def expire(db: Session, now: datetime) -> int:
+    """Take jobs from silent workers. It costs an attempt, so a job that kills its worker ends as failed."""
+    silent = select(JobRow).where(JobRow.status == JobStatus.RUNNING, JobRow.due_at < now)
+    jobs = db.scalars(silent.with_for_update(skip_locked=True)).all()
+    for job in jobs:
+        job.lease, job.error = None, _ABANDONED
+        if job.attempts >= MOST_ATTEMPTS:
+            job.status, job.finished_at = JobStatus.FAILED, now
+        else:
+            job.status, job.due_at = JobStatus.QUEUED, job.queued_at
+    return len(jobs)
+
+
+def _projects_in_turn(now: datetime) -> Select[str]:
+    """Fewest jobs running first, then longest since one started, so that a backfill starves nobody."""
+    theirs = JobRow.project == ProjectRow.name
+    running = select(func.count()).where(theirs, JobRow.status == JobStatus.RUNNING).scalar_subquery()
+    started = select(func.max(JobRow.started_at)).where(theirs).scalar_subquery()
+    waiting = select(JobRow.id).where(theirs, *_due(now)).exists()
+    ready = select(ProjectRow.name).where(waiting, ProjectRow.name.not_in(_paused(now)))
+    return ready.order_by(running, started.nulls_first())
+
+
+def _due(now: datetime) -> tuple[ColumnElement[bool], ...]:
+    return JobRow.status == JobStatus.QUEUED, JobRow.due_at <= now
+
+
+def _paused(now: datetime) -> Select[str]:
+    return select(JobRow.project).where(JobRow.paused_until > now).correlate(None)
+
+
+def _unlocked(*filters: ColumnElement[bool]) -> ColumnElement[bool]:
+    """A job that is committing holds its row, and must not hold up the renewal of the others."""
+    return JobRow.id.in_(select(JobRow.id).where(*filters).correlate(None).with_for_update(skip_locked=True))
+
+
+def _has_grown(db: Session, lease: Lease) -> bool:
+    if lease.session_id is None:
+        return False
+    lock(db, f"session:{lease.project}:{lease.session_id}")
+    unread = (SessionRow.dreamed_turns < SessionRow.turn_count, SessionRow.transcript.is_not(None))
+    ours = select(SessionRow.id).filter_by(project=lease.project, id=lease.session_id)
+    return db.scalar(ours.where(*unread)) is not None

@@ -1,0 +1,1 @@
+"""Running the service: status, checks, logs, metrics and backups."""

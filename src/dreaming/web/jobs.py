@@ -1,0 +1,80 @@
+"""Routes for background work and what came of it."""
+
+from fastapi import APIRouter
+from pydantic import BaseModel
+
+from dreaming.jobs import queue
+from dreaming.jobs.results import result_of
+from dreaming.ops.status import status
+from dreaming.records import Job, Page, ProjectStatus, SessionResult
+from dreaming.vocabulary import Access
+from dreaming.web.access import Cursor, Limit, Visit, Visitor
+
+router = APIRouter(prefix="/v1", tags=["jobs"])
+
+
+class ReplayRequest(BaseModel):
+    project: str | None = None
+
+
+class Replayed(BaseModel):
+    replayed: int
+
+
+@router.get("/jobs/failed")
+def failed_jobs(
+    visit: Visitor, project: str | None = None, limit: Limit = 100, cursor: Cursor = None
+) -> Page[Job]:
+    """Jobs that ran out of attempts, oldest first, in one project or in all of the token's."""
+    projects = _projects(visit, Access.REVIEWER, project)
+    with visit.runtime.store.read() as db:
+        return queue.failed(db, projects, limit=limit, cursor=cursor)
+
+
+@router.post("/jobs/replay")
+def replay_jobs(visit: Visitor, body: ReplayRequest | None = None) -> Replayed:
+    """Start every failed or paused job again, in one project or in all of the token's."""
+    projects = _projects(visit, Access.REVIEWER, body.project if body else None)
+    with visit.runtime.store.write() as db:
+        return Replayed(replayed=queue.replay_all(db, projects, visit.runtime.clock()))
+
+
+@router.get("/jobs/{id}")
+def show_job(visit: Visitor, id: str) -> Job:
+    """A job's status, its attempts and its last error."""
+    with visit.runtime.store.read() as db:
+        job = queue.find(db, id)
+    visit.caller.require(Access.AGENT, job.project)
+    return job
+
+
+@router.post("/jobs/{id}/replay")
+def replay_job(visit: Visitor, id: str) -> Job:
+    """Start a failed or paused job again. 409 when it is neither."""
+    with visit.runtime.store.write() as db:
+        visit.caller.require(Access.REVIEWER, queue.find(db, id).project)
+        return queue.replay(db, id, visit.runtime.clock())
+
+
+@router.get("/status")
+def show_status(visit: Visitor, project: str | None = None) -> Page[ProjectStatus]:
+    """Queue, failures, spend, last success and warnings, for one project or for all of the token's."""
+    return Page(items=status(visit.runtime, _projects(visit, Access.AGENT, project)))
+
+
+@router.get("/sessions/{session_id:path}", tags=["sessions"])
+def show_session(
+    visit: Visitor, session_id: str, project: str, user: str | None = None, agent: str | None = None
+) -> SessionResult:
+    """A session's WORKLOG, status and cost, and the changes and dropped candidates of its last dream.
+
+    An agent's token must name the session's `user`, if it has one.
+    """
+    memory = visit.project(Access.AGENT, project, user, agent)
+    with visit.runtime.store.read() as db:
+        return result_of(db, project, session_id, memory.scope if memory.is_agent else None)
+
+
+def _projects(visit: Visit, role: Access, project: str | None) -> tuple[str, ...]:
+    visit.caller.require(role)
+    return visit.caller.projects if project is None else (visit.project(role, project).project,)
