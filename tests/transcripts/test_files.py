@@ -45,6 +45,8 @@ LAID_OUT = {
     "glued": lambda records: jsonl(records).replace("\n", "", 1),
     "titled": lambda records: f"Session of 2 March\n\n{jsonl(records)}",
     "titled-array": lambda records: f"# Export\n{json.dumps(records, indent=2)}",
+    "trailing-commas": lambda records: jsonl(records).replace("}\n", ",}\n"),
+    "trailing-comma-in-array": lambda records: json.dumps(records, indent=2)[:-2] + ",\n]",
     "enveloped": lambda records: json.dumps({"exported": True, "data": records}),
     "upper-case": lambda records: (
         jsonl(records).replace('"user"', '"USER"').replace('"assistant"', '"Assistant"')

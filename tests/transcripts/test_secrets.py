@@ -59,6 +59,10 @@ PLACES = [
     "log in with password {} and retry",
     "my API key is {}",
     "**Password:** {}",
+    "Password for the prod box: {}",
+    "| password | {} |",
+    'setenv("DB_PASSWORD", "{}")',
+    "ENV API_TOKEN {}",
     "数据库密码是{}，别忘了",
     "CREATE USER app WITH PASSWORD '{}';",
 ]
@@ -82,6 +86,9 @@ HARMLESS = [
     "api_key=None",
     "The password is required, and the token is stored in the vault.",
     "The password is wrong.",
+    "The password is case-sensitive, so never send the password to Slack.",
+    "def load(private_key: Ed25519PrivateKey, password=None):",
+    "urn:ietf:params:oauth:token-type:x509",
     "Use bearer authentication for the API.",
     "--- PASS: TestSync2 (0.01s)",
     "the tests pass on python3.12",
@@ -115,11 +122,14 @@ def test_a_secret_is_known_by_its_place_and_the_rest_stays(place, secret):
     ("text", "secret"),
     [
         ("the password is swordfish", "swordfish"),
+        ("password=!Marm4lade", "Marm"),
+        ("API_TOKEN=" + "a1" * 400 + "tail", "tail"),
         ("POSTGRES_PASSWORD: marmalade", "marmalade"),
         ('passphrase = "four plain words here"', "plain"),
         ("amqp://app:p@ss/w0rd!@queue/", "w0rd"),
         ("PASSWORD=Tr0ub4dor&3xyz", "3xyz"),
     ],
+    ids=lambda value: value[:20],
 )
 def test_passwords_need_not_look_random(text, secret):
     assert secret not in redact(text)

@@ -4,66 +4,96 @@ Code is full of these names, so the value decides: a literal goes, a reference o
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 from dreaming.text.secret_shapes import Rule, Span, is_stand_in
 
 _WORDS = {
-    "password": "password passwd passphrase passcode pass pwd passwort kennwort "
-    "contraseña senha пароль 密码 密碼 パスワード 비밀번호",
+    "password": "password passwd passphrase passcode pass pwd passwort kennwort contraseña senha пароль "
+    "密码 密碼 パスワード 비밀번호",
     "secret": "secret credential credentials",
     "token": "token auth 令牌",
     "key": "key 密钥",
 }
-_VALUE = (
-    r"""(?:\\"(?P<escaped>[^"\\\n]{1,500})\\"|[bu]?"(?P<double>(?:[^"\\\n]|\\.){1,2000}+)"|"""
-    r"""[bu]?'(?P<single>[^'\n]{1,2000}+)'"""
-    r"""|`(?P<ticked>[^`\n]{1,500}+)`|"""
-    r"""["']?(?P<bare>(?:[!#-%(-:<-\[\]-_a-~À-ɏ]|[;&](?=[!-~])(?![&;]|[\w -]{1,40}=)){1,2000}+))"""
-)
-_SUFFIX = r"(?:[_-]?(?i:base|value|prod|production|staging|dev|live|old|new|b64|\d{1,2}))?"
+_BARE = r"(?:[!#-%(-:<-\[\]-_a-~À-ɏ]|[;&](?=[!-~])(?![&;]|[\w -]{1,40}=))"
 _FOLLOWS = re.compile(
-    rf"""{_SUFFIX}(?:(?P<assigned>[\\"'`\]*]{{0,3}}(?:: (?:str|string) (?==))?[ \t]{{0,24}}"""
-    rf"(?::=|=>|=(?![=~])|:(?!:)|：)(?:\*\*)?[ \t]{{0,24}}"
-    r"""|"?\r?\n {1,40}value: )|(?P<element>>)(?=[^<>\s]{1,200}</)"""
-    r"|(?P<said>(?: (?:for|of|on|to)(?: [^\s=]{1,60}){1,5}?)? (?:is|was|to|ist|es|est|é)"
-    r"(?: now| still| set to)?:? | ?[是为は] ?)"
-    rf"|(?P<spaced> {{1,2}})){_VALUE}"
+    rf"""(?:[_-]?(?i:base|value|prod|production|staging|dev|live|old|new|b64|\d{{1,2}}))?
+    (?: (?P<assigned>
+            [\\"'`\]*]{{0,3}} (?::[ ](?:str|string)[ ](?==))? [ \t]{{0,24}} (?::=|=>|=(?![=~])|:(?!:)|：)
+            (?:\*\*)? (?:[ ][|>]-?\r?\n)? [ \t]{{0,24}}
+          | "?\r?\n[ ]{{1,40}}value:[ ] )
+      | (?P<element> >(?=[^<>\s]{{1,200}}</) )
+      | (?P<said>
+            (?:[ ](?:for|of|on|to)(?:[ ][^\s=:]{{1,60}}){{1,5}}?)?
+            (?:[ ](?:is|was|ist|es|est|é)(?:[ ]now|[ ]still|[ ]set[ ]to)?:?|'s)[ ]
+          | [ ]?[是为は][ ]? )
+      | (?P<beside>
+            [ ](?:for|of|on|to)(?:[ ][^\s=:]{{1,60}}){{1,5}}?(?::|[ ]to)[ ]
+          | [ ](?:to|->|→|-|\|)[ ] | [ ]\( | ["'],[ ](?=["']) | [ ]{{1,2}} ) )
+    (?: \\"(?P<escaped>[^"\\\n]{{1,500}}+)\\" | [bu]?"(?P<double>(?:[^"\\\n]|\\.){{1,500}}+)"
+      | [bu]?'(?P<single>[^'\n]{{1,500}}+)' | `(?P<ticked>[^`\n]{{1,500}}+)`
+      | ["']?(?P<bare>{_BARE}{{1,120}}+) )""",
+    re.X,
 )
+_REST = re.compile(f"{_BARE}*+")
 _NAME = re.compile(r"[A-Za-z0-9_.-]*")
 _SECRET_KEY = re.compile(
     r"(?:api|access|secret|private|signing|encryption|master|license|account|auth|client|app|service|role"
     r"|subscription|admin|deploy|openai|anthropic|stripe)[_. -]?key$|密钥"
 )
 _HARMLESS_NAME = re.compile(
-    r"(?:by|com|sur|tres|first_?|second_?|render_?)pass$|oldpwd$|pub(?:lic|lishable)?[_-]?key$"
+    r"(?:by|com|sur|tres|first_?|render_?)pass$|oldpwd$|pub(?:lic|lishable)?[_-]?key$"
 )
-_EXPRESSION = re.compile(r"[-&*!(\[{@:=]|[A-Za-z_][\w?!]*(?:(?:\.|::|->)[A-Za-z_][\w?!]*)*[(\[<{]")
+_CALL = r"[A-Za-z_][\w?!]*(?:(?:\.|::|->)[A-Za-z_][\w?!]*)*[(\[<{](?!\w*[)\]>}]\w)"
+_EXPRESSION = re.compile(rf"[-(\[{{:=]|[&*!@]+[A-Za-z_.]*(?:$|[(\[])|{_CALL}")
 _ATTRIBUTE = re.compile(r"[A-Za-z_][A-Za-z_?]*\d{0,2}(?:(?:\.|::|->)[A-Za-z_][A-Za-z_?!]*\d{0,3})+")
+_TYPE = re.compile(r"(?:[\w.]*\.)?[A-Z]\w*(?:Key|Token|Secret|Credentials?)")
 _LOCATION = re.compile(
-    r"(?:~|\.{1,2}|[A-Z]:)[/\\]|[a-z]{2,12}://|/[a-z.][\w.-]*(?:/[\w.-]*)*$|/Users/"
+    r"(?:~|\.{1,2}|[A-Z]:)[/\\]|[a-z]{2,12}://|/[a-z.][a-z0-9_.-]*(?:/[\w.-]*)*$|/Users/"
     r"|[\w./-]+\.(?:pem|key|json|txt|go|py|[jt]s|md|ya?ml)(?::\d+)*$"
 )
 _IDENTIFIER = re.compile(r"[A-Za-z_-]+\??")
-_HASH_OR_UUID = re.compile(
-    r"[0-9a-f]{7,12}|[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
-)
-_RANDOM_RUN = re.compile(r"[A-Za-z0-9+/]{16,}")
+_HASH_OR_UUID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}|(?i:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})")
 _CLAUSE_END = re.compile(r"""[.,!]?["'`]?[ \t]*(?:$|[\r\n#])|[.,!;] | (?:and|but|so) """)
 _ORDINARY = re.compile(
-    r"(?i:true|false|null|none|nil|undefined|yes|no|on|off|str|string|text|bytes|int|int32|int64|bool|boolean|any"
-    r"|number|object|secretstr|varchar|optional|empty|blank|unset|set|missing|wrong|right|(?:in)?correct|(?:in)?valid"
-    r"|weak|strong|secure|safe|long|short|same|different|fine|ok|good|bad|here|there|unknown|hidden|secret|stale"
-    r"|present|absent|mandatory|sensitive|private|public|read|write|sent|kept|shown|given|lost|reset|gone|new|old"
-    r"|it|this|that|them|use|work|login|await|base64|sha256|sha512|argon2(?:id)?|oauth2?|utf-?8|[a-z]+(?:ed|ing|ly|ble))"
+    r"true|false|null|none|nil|undefined|yes|no|on|off|str|string|text|bytes|int|int32|int64|bool|boolean"
+    r"|any|number|object|secretstr|varchar|optional|empty|blank|unset|set|missing|wrong|right|(?:in)?correct"
+    r"|(?:in)?valid|weak|strong|secure|safe|long|short|same|different|fine|ok|good|bad|here|there|unknown"
+    r"|hidden|secret|stale|present|absent|mandatory|private|public|read|write|sent|kept|shown|given|lost"
+    r"|reset|gone|new|old|it|this|that|them|await|base64|sha256|sha512|argon2(?:id)?|oauth2?|utf-?8"
+    r"|#[0-9a-f]{6}|(?:[a-z]+\d{0,3}-)?[a-z]+(?:ed|ing|ly|ble|ive)",
+    re.I,
 )
+
+
+class _Mention(NamedTuple):
+    name: str
+    value: str
+    quoted: bool
+    sign: str
+    """What assigns the value, such as "=" or ": ". Empty in a sentence."""
+    said: bool
+    after: str
+
+    @property
+    def is_setting(self) -> bool:
+        """A flag, an element or an environment variable, where a bare word cannot be a variable's name."""
+        if self.name.startswith("--"):
+            return self.sign == "="
+        return self.sign == ">" or (self.name.isupper() and self.name != "PASS" and self.sign in ("=", ": "))
+
+    @property
+    def is_loose(self) -> bool:
+        """The value only stands near the name."""
+        return not (self.sign or self.said or self.name.startswith("--"))
 
 
 def rules() -> Iterator[tuple[str, Rule]]:
     for kind, words in _WORDS.items():
         for word in words.split():
-            for spelling in {word, word.capitalize(), word.upper()}:
+            for spelling in sorted({word, word.capitalize(), word.upper()}):
                 yield spelling, partial(_named, kind)
     yield "mot de passe", partial(_named, "password")
 
@@ -72,106 +102,105 @@ def _named(kind: str, text: str, start: int, end: int) -> Span | None:
     if not (found := _FOLLOWS.match(text, end)):
         return None
     group = found.lastgroup or "bare"
-    value = found[group]
-    if group == "bare":
-        value = value.partition("</")[0].rstrip(",.)]}>" if found["said"] is None else ",.)?:")
-    if len(value) < 4 or _is_reference(value, bare=group == "bare"):
+    quoted, value, opens = group != "bare", found[group], found.start(group)
+    if not quoted:
+        value = value.partition("</")[0].rstrip(",.:)]}>" if found["said"] is None else ",.:)?")
+    if len(value) < 3 or is_stand_in(value) or _ORDINARY.fullmatch(value) or _LOCATION.match(value):
         return None
-    phrase = text[max(0, start - 60) : end]
+    phrase, closes = text[max(0, start - 60) : end], opens + len(value)
     name = _NAME.findall(phrase[: start - end][::-1])[0][::-1] + text[start:end]
-    if _HARMLESS_NAME.search(phrase.lower()) or not _judge(kind, name, phrase)(name, value, found):
+    sign = found["assigned"] or found["element"] or ""
+    mention = _Mention(name, value, quoted, sign, found["said"] is not None, text[closes : closes + 40])
+    if _is_code(mention, phrase) or not _is_secret(kind, mention, phrase.lower()):
         return None
-    return Span(found.start(group), found.start(group) + len(value), kind)
+    rest = _REST.match(text, found.end()) if not quoted else None
+    return Span(opens, rest.end() if rest and rest[0] else closes, kind)
 
 
-def _judge(kind: str, name: str, phrase: str) -> Callable[[str, str, re.Match[str]], bool]:
-    """Most things called a key are not secret, so there the value alone must show it."""
-    if name.lower() == "auth" or (kind == "key" and not _SECRET_KEY.search(phrase.lower())):
-        return _is_random_literal
-    return _is_password if kind == "password" else _is_token
-
-
-def _is_reference(value: str, *, bare: bool) -> bool:
-    if is_stand_in(value) or _LOCATION.match(value) or _ORDINARY.fullmatch(value):
+def _is_code(mention: _Mention, phrase: str) -> bool:
+    value = mention.value
+    if _HARMLESS_NAME.search(phrase.lower()) or (mention.sign == ":" and phrase.endswith(f":{mention.name}")):
         return True
-    return bare and bool(_EXPRESSION.match(value) or _ATTRIBUTE.fullmatch(value)) and not _is_random(value)
+    if mention.quoted:
+        return False
+    dotted = _ATTRIBUTE.fullmatch(value) and not (mention.said and value[0].isupper())
+    return bool(_TYPE.fullmatch(value) or ((_EXPRESSION.match(value) or dotted) and not _is_random(value)))
+
+
+def _is_secret(kind: str, mention: _Mention, phrase: str) -> bool:
+    # Most things called a key are not secret, so there the value alone must show it.
+    if mention.name.lower() == "auth" or (kind == "key" and not _SECRET_KEY.search(phrase)):
+        return _is_random_literal(mention)
+    return _is_password(mention) if kind == "password" else _is_token(mention)
 
 
 def _is_random(value: str) -> bool:
-    """Names change between letters and digits a few times at most; generated strings do it all along."""
-    return any(len(re.findall(r"\d+", run)) >= 3 for run in _RANDOM_RUN.findall(value))
-
-
-def _is_random_literal(name: str, value: str, found: re.Match[str]) -> bool:
-    if found["assigned"] is None or " " in value or _HASH_OR_UUID.fullmatch(value):
-        return False
-    return _is_random(value) and (name.isupper() or not re.search(r"[:.]|/.*[_-]|[_-].*/", value))
+    """Names change between letters and digits or cases now and then; generated strings do it all along."""
+    runs = re.findall(r"[A-Za-z0-9+/]{16,}", value)
+    return any(len(re.findall(r"\d+|[a-z][A-Z]{2}", run)) >= 3 for run in runs)
 
 
 def _is_mixed(value: str) -> bool:
-    return bool(re.search(r"\d|[!@#$%^&*+]", value) and re.search("[A-Za-z]", value))
+    return bool(re.search(r"\d", value) and re.search("[A-Za-z]", value)) and " " not in value
 
 
-def _is_setting(name: str, found: re.Match[str]) -> bool:
-    """A flag or an environment variable, where a bare word is a literal and cannot be a variable."""
-    if name.startswith("--"):
-        return found["assigned"] == "="
-    return name.isupper() and found["assigned"] in ("=", ": ") and name not in ("PASS", "TOKEN")
-
-
-def _is_password(name: str, value: str, found: re.Match[str]) -> bool:
-    quoted, explicit = found["bare"] is None, name.lower() != "pass"
-    if found["spaced"] is not None and not name.startswith("--"):
-        return (
-            explicit
-            and len(value) >= 6
-            and " " not in value
-            and bool(re.search(r"\d", value))
-            and _is_mixed(value)
-        )
-    if not explicit:
-        return name != "PASS" and found["said"] is None and " " not in value and _is_mixed(value)
-    if quoted:
-        return not (" " in value and re.search(r"(?i)pass|^[ ,+)]|[:.] ?$", value))
-    if not _IDENTIFIER.fullmatch(value) or _is_setting(name, found) or found["element"]:
-        return True
-    return _is_plain_word_password(name, value, found)
-
-
-def _is_plain_word_password(name: str, value: str, found: re.Match[str]) -> bool:
-    text, end = found.string, found.start("bare") + len(value)
-    if found["assigned"] is None:
-        return (
-            value.count("-") > 1
-            or _CLAUSE_END.match(text, end) is not None
-            or (name.startswith("--") and text.startswith(" -", end))
-        )
-    if (re.search(r"(?i)pass|pw|secret|_", value) and "-" not in value) or text.startswith((",", ")"), end):
+def _is_random_literal(mention: _Mention) -> bool:
+    value = mention.value
+    if mention.is_loose or " " in value or _HASH_OR_UUID.fullmatch(value):
         return False
-    if found["assigned"] == "=":
+    return _is_random(value) and (mention.name.isupper() or not re.search(r"[:.]|/.*[_-]|[_-].*/", value))
+
+
+def _is_password(mention: _Mention) -> bool:
+    value = mention.value
+    if mention.name.lower() == "pass":
+        return mention.name != "PASS" and bool(mention.sign) and value[0].isalpha() and _is_mixed(value)
+    if mention.is_loose:
+        return len(value) >= 6 and _is_mixed(value.replace(" ", "") if mention.quoted else value)
+    if mention.quoted:
+        return not (" " in value and re.search(r"(?i)password|^[ ,+)]|[:.] ?$", value))
+    if mention.is_setting:
         return True
-    return (
-        "=" not in found["assigned"]
-        and not text.startswith(";", end)
-        and _CLAUSE_END.match(text, end) is not None
-    )
+    return len(value) >= 4 and (not _IDENTIFIER.fullmatch(value) or _is_plain_word_password(mention))
 
 
-def _is_token(name: str, value: str, found: re.Match[str]) -> bool:
-    if len(value) < 6 or " " in value:
+def _is_plain_word_password(mention: _Mention) -> bool:
+    value, after = mention.value, mention.after
+    if not mention.sign:
+        before_flag = mention.name.startswith("--") and after.startswith(" -")
+        return value.count("-") > 1 or before_flag or _CLAUSE_END.match(after) is not None
+    if (re.search(r"(?i)pass|pw|secret|_", value) and "-" not in value) or after.startswith((",", ")")):
         return False
-    if found["assigned"] is None and not found["element"] and not name.startswith("--"):
-        long_enough = len(value) >= (8 if found["said"] else 16)
+    return mention.sign == "=" or _ends_yaml_line(mention)
+
+
+def _ends_yaml_line(mention: _Mention) -> bool:
+    return "=" not in mention.sign and mention.after.lstrip(" ")[:1] in ("", "\r", "\n", "#")
+
+
+def _is_token(mention: _Mention) -> bool:
+    name, value = mention.name, mention.value
+    if len(value) < 6 or (" " in value and not mention.is_setting):
+        return False
+    if mention.is_loose:
+        named = name.isupper() or "_" in name or mention.quoted
         return (
-            long_enough
-            and bool(re.search(r"\d", value))
+            len(value) >= 12
             and _is_mixed(value)
-            and (bool(found["said"]) or (_is_random(value) and not _HASH_OR_UUID.fullmatch(value)))
+            and not _HASH_OR_UUID.fullmatch(value)
+            and (_is_random(value) or (value.isalnum() and (named or len(re.findall(r"\d+", value)) > 1)))
         )
     if value.isdigit():
         return len(value) >= 12
-    if re.search(r"\d", value) or _is_setting(name, found) or (name.isupper() and found["assigned"] == "="):
+    if _is_mixed(value) or mention.is_setting:
         return True
-    if found["bare"] is not None:
-        return len(value) >= 20 and not re.search(r"(?i)token|key|secret|cred|auth|_", value)
-    return len(value) >= (16 if name.lower() in ("token", "credentials") else 8)
+    if mention.quoted:
+        return not mention.said and len(value) >= (16 if name.lower() in ("token", "credentials") else 8)
+    if not mention.sign:
+        return len(value) >= 24 and value.isalpha()
+    return (
+        len(value) >= 12
+        and value.isalpha()
+        and value.islower()
+        and (mention.sign == "=" or _ends_yaml_line(mention))
+    )

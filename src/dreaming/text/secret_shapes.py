@@ -28,7 +28,7 @@ _TOKENS = (
     (
         "api-key",
         "sk- sk_",
-        rf"(?!ant-|proj-|svcacct-|admin-|live_|test_)(?=[\w-]{{0,60}}?{_ALNUM}{{16}})[\w-]{{20,}}",
+        rf"(?!ant-|proj-|svcacct-|admin-|live_|test_)(?=[\w-]{{0,60}}?(?:{_ALNUM}{{16}}|\d[a-z]{{0,3}}\d{{2}}))[\w-]{{20,}}",
     ),
     (
         "api-key",
@@ -58,7 +58,7 @@ _TOKENS = (
     ("token", "pscale_tkn_ pscale_pw_ glsa_ glc_ fo1_ fm2_ figd_ PMAK- NRAK- xkeysib-", r"[\w+/=-]{24,}"),
     ("token", "dop_v1_ doo_v1_ shpat_ shpss_ shpca_ sbp_ dapi rubygems_ pul-", r"[0-9a-f]{32,}"),
     ("token", "lin_api_ ntn_ secret_ dp.pt. nfp_ vcp_ phx_", rf"{_ALNUM}{{36,}}"),
-    ("jwt", "eyJ", r"(?<![-]eyJ)[\w-]{8,4000}\.[\w-]{4,}(?:\.[\w-]*){1,3}(?<!\.)"),
+    ("jwt", "eyJ", r"(?<![_-]eyJ)[\w-]{8,4000}+\.[\w-]{4,}+(?:\.[\w-]*){1,3}(?<!\.)"),
 )
 # Not inside a word, though an escaped newline or a URL-encoded sign may come just before.
 _WORD_START = re.compile(r"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})")
@@ -68,10 +68,10 @@ _PLACES = (
     (
         "password",
         ("://",),
-        r"""[^\s:/?#\[\]"'<>]{0,100}:(?!\d{1,5}[/?])([^\s"<>]{1,200}?)@"""
+        r"""[^\s:/?#\[\]"'<>]{0,100}:(?!\d{1,5}[/?,])([^\s"<>]{1,200}?)@"""
         r"""(?![\w.-]{0,20}/[\w!]{1,20}@)(?=[\w\[$<{][^\s@/"',]{0,200}(?:[\s/"',]|$))""",
     ),
-    ("token", ("://",), r"((?=[A-Za-z_-]{0,40}\d)[\w-]{24,200})(?::|:x-oauth-basic)?@"),
+    ("token", ("://",), r"(?<!ssh://)((?=[A-Za-z_-]{0,40}\d)[\w-]{24,200})(?::|:x-oauth-basic)?@"),
     (
         "token",
         ("Bearer ", "bearer ", "BEARER "),
@@ -83,6 +83,7 @@ _PLACES = (
         r"""[\\"'\]]{0,3} ?[:=,] ?[\\"']{0,2}"""
         r"(?i:basic|bearer|token|bot|apikey) ([\w.~+/-]{6,}=*)",
     ),
+    ("token", ("uthorization: ",), r"((?=[A-Za-z_-]{0,40}\d)[\w.~+/-]{20,}=*)"),
     ("cookie", ("Cookie: ", "cookie: "), r"""([\w.-]{1,60}=[^\s;"']{8}[^\n"'\\]{0,4000})"""),
     ("token", ("&sig=", "?sig=", "-Signature="), r"([\w%+/=-]{20,})"),
     ("webhook-url", ("hooks.slack.com/",), r"(?:services|workflows|triggers)/([\w/]{20,})"),
@@ -95,7 +96,8 @@ _PLACES = (
     (
         "password",
         ("curl ",),
-        r"""(?:[^\n|;]|(?<=\\)\n){0,300}?(?<= )(?:-u ?|--user[ =])["']?[^\s:"']{1,100}:([^\s"'`]{1,200})""",
+        r"""(?:(?!curl )(?:[^\s|;]{1,300}+|(?<=\\)\n|[ \t])){0,60}?"""
+        r"""(?<= )(?:-u ?|--user[ =])["']?[^\s:"']{1,100}:([^\s"'`]{1,200})""",
     ),
     ("password", ("mysql", "mariadb"), rf"[^\n|;&]{{0,200}}? -p{_ARGUMENT}"),
     ("password", ("sshpass",), rf" -p ?{_ARGUMENT}"),
@@ -105,10 +107,11 @@ _PLACES = (
         rf"[^\n|;&]{{0,200}}? -p {_ARGUMENT}",
     ),
     ("password", ("redis-cli",), rf"[^\n|;&]{{0,200}}? -a {_ARGUMENT}"),
-    ("password", ("IDENTIFIED BY ", "identified by ", "PASSWORD "), r"'([^'\n]{1,200})'"),
+    ("password", ("IDENTIFIED BY ", "PASSWORD "), r"'([^'\n]{1,200})'"),
 )
 _STAND_IN = re.compile(
-    r"\\?\$(?:[{(]|[A-Za-z_]+$|[A-Z_][A-Z0-9_]*$|\d$|env:)|[#%]?\{.*\}|\{\{|<.*>|%[sv(]|%\w+%$|\[[\w .-]*\]$|[*xX.…•_-]+$"
+    r"\\?\$(?:[{(]|[A-Za-z_]+$|[A-Z_][A-Z0-9_]*$|\d$|env:)|[#%]?\{[\w .()\[\]'-]*\}|\{\{|<.*>"
+    r"|%[sv(]|%\w+%$|\[[\w .-]*\]$|[*xX.…•_-]+$"
     r"|(?i:your[_ -]|my[_-](?:token|api|key)|redacted$|placeholder$|pass(?:word)?$|pwd$|token$)"
     r"|[A-Z]+(?:_[A-Z]+)+$|.{0,12}(?:\.\.\.|…|\*\*\*)"
 )

@@ -10,7 +10,7 @@ from dreaming.transcripts import records, source
 from dreaming.transcripts.draft import Draft
 from dreaming.transcripts.formats import JSON_FORMATS, TEXT_FORMATS, JsonFormat, TextFormat
 from dreaming.transcripts.model import Role, Transcript
-from dreaming.transcripts.values import Record
+from dreaming.transcripts.values import Record, without_colours
 
 _BLANK_LINES = 1_000_000
 _HEAD_LINES = 60
@@ -46,7 +46,7 @@ def _head(lines: Iterator[bytes]) -> tuple[int, list[bytes]]:
 
 
 def _text(data: bytes | bytearray) -> str:
-    return source.decode(data).replace("\r\n", "\n").replace("\r", "\n")
+    return without_colours(source.decode(data)).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _text_formats(head: list[bytes], path: Path) -> list[TextFormat]:

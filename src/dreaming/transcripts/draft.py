@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections import Counter
 from datetime import datetime
 
@@ -11,11 +12,10 @@ from dreaming.transcripts import limits
 from dreaming.transcripts.calls import hides_failure
 from dreaming.transcripts.model import Action, Call, Role, Transcript, Turn
 from dreaming.transcripts.speakers import is_housekeeping, split_user_text, without_echo
-from dreaming.transcripts.values import string
+from dreaming.transcripts.values import string, without_colours
 
 _UNKNOWN_CALL = Call("tool", Action.OTHER, "")
 _URL_LOGIN = re.compile(r"(?<=://)[^/]*@")
-_COLOURS = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 _OVERLAP = 8_000
 _FIELD_CHARS = 4_096
 
@@ -77,7 +77,7 @@ class Draft:
     def tool(self, call: Call, text: str, at: datetime | None, failed: bool | None = False) -> None:
         """Add a call with its result. `failed=None` says that it never ran."""
         limit = self._tool_limit()
-        text = self._safe(_COLOURS.sub("", text) if "\x1b" in text else text, limit).rstrip()
+        text = self._safe(text, limit).rstrip()
         call = Call(_field(call.name), call.action, self._safe(call.input, limit))
         turn = Turn(Role.TOOL, text, at, call, failed is not None and (failed or hides_failure(call, text)))
         self.turns.append(_as_copy(turn) if self.copying else turn)
@@ -121,7 +121,8 @@ class Draft:
         before = self.turns[: self.turns.index(opening)] if opening else self.turns
         task = before[-1].text if before and not (opening and opening.role is Role.HUMAN) else ""
         parts = (started.isoformat() if started else "", task, opening.full_text if opening else "")
-        return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:24]
+        words = unicodedata.normalize("NFKC", " ".join(parts)).split()
+        return hashlib.sha256(" ".join(words).encode()).hexdigest()[:24]
 
     def _losses(self) -> list[str]:
         losses = []
@@ -140,7 +141,7 @@ class Draft:
         return limits.TOOL_CHARS if self._kept < limits.ROOMY_CHARS else limits.TIGHT_CHARS
 
     def _safe(self, text: str, limit: int) -> str:
-        text = without_echo(clean(text))
+        text = without_echo(without_colours(clean(text)))
         text = self._clip(text, limit // 2) if len(text) > limit + 100 else redact(text)
         self._kept += len(text)
         if self._kept > limits.SESSION_CHARS:

@@ -15,6 +15,7 @@ _OPENING = re.compile(rb'\s{0,80}(?:\{\s{0,80}(?:"|$)|\[\s{0,80}(?:[{\[]|$))')
 _VALUE = re.compile(r'\{\s*"|\[\s*[{\[]')
 _RECORD = re.compile(r'\{\s?"')
 _TOP_LEVEL = re.compile(r"^[{\[]", re.M)
+_TRAILING_COMMA = re.compile(r",\s*[\]}]")
 _DECODER = json.JSONDecoder(strict=False)
 _NAMED_LINES = 20
 _REPAIRS = 5
@@ -89,15 +90,29 @@ def _line_values(lines: Iterator[bytes], warnings: list[str]) -> Iterator[object
 def _salvage(line: str) -> tuple[list[object], bool]:
     """The values on a line that is not one strict JSON value, and whether that was all of it."""
     values: list[object] = []
-    position, whole = 0, True
+    position, whole, repairs = 0, True, 0
     while found := _VALUE.search(line, position):
         whole = whole and not line[position : found.start()].strip(", \t\r\0\ufeff")
         try:
             value, position = _DECODER.raw_decode(line, found.start())
-        except (ValueError, RecursionError):
-            return values + _after_crash(line, found.end()), False
-        values.append(value)
+        except (ValueError, RecursionError) as error:
+            if (repairs := repairs + 1) > _REPAIRS or not (repaired := _without_trailing_comma(error)):
+                return values + _after_crash(line, found.end()), False
+            line, position = repaired, found.start()
+        else:
+            values.append(value)
     return values, whole and not line[position:].strip(", \t")
+
+
+def _without_trailing_comma(error: Exception) -> str | None:
+    if not isinstance(error, json.JSONDecodeError):
+        return None
+    # Python 3.13 points at the comma, earlier versions at the bracket after it.
+    comma = error.doc.rfind(",", 0, error.pos + 1)
+    found = _TRAILING_COMMA.match(error.doc, comma) if comma >= 0 else None
+    if not found or found.end() <= error.pos:
+        return None
+    return f"{error.doc[:comma]} {error.doc[comma + 1 :]}"
 
 
 def _after_crash(line: str, start: int) -> list[object]:
@@ -128,7 +143,7 @@ def _values(text: str, warnings: list[str]) -> Iterator[object]:
         try:
             value, position = _DECODER.raw_decode(text, found.start())
         except json.JSONDecodeError as error:
-            if (repairs := repairs + 1) > _REPAIRS or text.find("\n", error.pos) < 0:
+            if (repairs := repairs + 1) > _REPAIRS or _is_last_line(error):
                 warnings.append(f"line {error.lineno} is cut off or is not JSON; read up to there")
                 yield _partial(text[found.start() : error.pos])
                 return
@@ -139,11 +154,14 @@ def _values(text: str, warnings: list[str]) -> Iterator[object]:
             yield value
 
 
+def _is_last_line(error: json.JSONDecodeError) -> bool:
+    return error.doc.find("\n", error.pos) < 0 and not _without_trailing_comma(error)
+
+
 def _repaired(text: str, error: json.JSONDecodeError, start: int, warnings: list[str]) -> tuple[str, int]:
     """The text without the fault, and where to go on."""
-    before = text[: error.pos].rstrip()
-    if before.endswith(",") and text[error.pos] in "]}":
-        return f"{before[:-1]} {text[len(before) :]}", start
+    if repaired := _without_trailing_comma(error):
+        return repaired, start
     warnings.append(f"line {error.lineno} is not JSON; it was skipped")
     line_start = text.rfind("\n", 0, error.pos) + 1
     if line_start > start and text[start] == "{" and _TOP_LEVEL.match(text, line_start):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -10,6 +11,7 @@ Record = dict[str, Any]
 
 _ATTACHMENTS = {"image", "image_url", "input_image", "input_audio", "document", "file", "input_file"}
 _UNSPOKEN = {"thinking", "reasoning", "redacted_thinking"}
+_COLOURS = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 _ZONE_NAME = re.compile(r" ?(?:UTC|GMT|z)$")
 _TIME_LAYOUTS = ("%Y/%m/%d %H:%M:%S", "%Y/%m/%d %H:%M", "%Y/%m/%d", "%d.%m.%Y %H:%M:%S", "%d.%m.%Y %H:%M")
 
@@ -30,11 +32,20 @@ def string(value: object) -> str:
 
 def word(value: object) -> str:
     """A role or a type, in whatever letter case it was saved."""
-    return value.strip().lower() if isinstance(value, str) else ""
+    if not isinstance(value, str):
+        return ""
+    return (value if value.isascii() else unicodedata.normalize("NFKC", value)).strip(" \t\r\n.:").lower()
+
+
+def without_colours(text: str) -> str:
+    return _COLOURS.sub("", text) if "\x1b" in text else text
 
 
 def first(record: Record, *keys: str) -> Any:
-    return next((record[key] for key in keys if record.get(key) not in (None, "")), None)
+    for key in keys:
+        if key in record and record[key] not in (None, ""):
+            return record[key]
+    return None
 
 
 def lineage(parents: dict[str, str], leaf: str) -> list[str]:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 
+from dreaming.text.secrets import clean
 from dreaming.transcripts.calls import is_failure_code, make_call
 from dreaming.transcripts.draft import Draft
 from dreaming.transcripts.formats.responses import ToolItems, is_tool_item
@@ -142,7 +143,7 @@ class _Session:
                 self._say_once(channel, Role.INJECTED if self.draft.delegated else speaker, text, at)
 
     def _say_once(self, channel: str, role: Role, text: str, at: datetime | None) -> None:
-        gist = "".join(text[:400].split())[:120]
+        gist = "".join(clean(text[:400]).split())[:120]
         twin = ("event" if channel == "item" else "item", role, gist)
         if self._unpaired[twin]:
             self._unpaired[twin] -= 1
