@@ -29,6 +29,10 @@ class Forbidden(BadInput):
     """The token is good, but not for this action or this project."""
 
 
+class Throttled(BadInput):
+    """Too many attempts in too short a time."""
+
+
 class Conflict(DreamingError):
     """Going ahead would overwrite somebody else's later work."""
 

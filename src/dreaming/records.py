@@ -78,6 +78,22 @@ class Change(Record):
     decided_by: str | None
     note: str
 
+    @property
+    def replaces(self) -> str | None:
+        """The entry whose wording it retires, or would."""
+        if self.op in (Op.ARCHIVE, Op.EDIT):
+            return self.memory_id
+        rivalry = self.op in (Op.SUPERSEDE, Op.REFINE, Op.MERGE)
+        return self.targets[0] if rivalry and self.targets else None
+
+
+class Decided(Record):
+    run_id: str | None
+    """Undoes all of it; null when nothing changed."""
+    changes: list[Change]
+    refused: dict[str, str]
+    """The proposals that were left out, each with the reason."""
+
 
 class Usage(Record):
     calls: int = 0

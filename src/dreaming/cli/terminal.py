@@ -1,11 +1,12 @@
 """Printing. Text from transcripts is never read as markup, and its control characters are shown, not obeyed."""
 
 import json
-import re
 import sys
 from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
+
+from dreaming.text.controls import UNSAFE, harmless
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -13,11 +14,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Piece = str | tuple[str, str]
 """Plain text, or text and its style."""
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def harmless(text: str) -> str:
-    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text.replace("\r\n", "\n"))
 
 
 def line(*pieces: Piece, indent: int = 0) -> None:
@@ -51,7 +47,7 @@ def print_json(value: Any) -> None:
     text = json.dumps(
         to_jsonable_python(value), indent=2, ensure_ascii=sys.stdout.encoding.lower() != "utf-8"
     )
-    print(_UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
+    print(UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
 
 
 def _print(console: "Console", pieces: tuple[Piece, ...], indent: int) -> None:

@@ -14,6 +14,7 @@ STATUS = {
     errors.Conflict: 409,
     errors.TooLarge: 413,
     errors.BadInput: 422,
+    errors.Throttled: 429,
     errors.Unavailable: 503,
 }
 

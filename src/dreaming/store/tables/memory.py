@@ -31,7 +31,8 @@ class ProjectRow(Row):
 class MemoryRow(Row):
     __tablename__ = "memories"
     __table_args__ = (
-        Index(None, "project", "status", "id"),
+        # The columns after the id let the console filter without reading the rows.
+        Index(None, "project", "status", "id", "kind", "tier", "user", "agent", "pinned"),
         Index(None, "project", "status", "tier", "event_at"),
         Index(None, "project", "revision"),
         Index(None, "project", "examined"),
@@ -98,7 +99,11 @@ class EvidenceRow(Row):
 
 class RunRow(Row):
     __tablename__ = "runs"
-    __table_args__ = (Index(None, "project", "kind", "id"), Index(None, "project", "session_id"))
+    __table_args__ = (
+        Index(None, "project", "id"),
+        Index(None, "project", "kind", "id"),
+        Index(None, "project", "session_id"),
+    )
 
     id: Mapped[str] = mapped_column(primary_key=True)
     project: Mapped[str]
@@ -117,7 +122,7 @@ class RunRow(Row):
 class ChangeRow(Row):
     __tablename__ = "changes"
     __table_args__ = (
-        Index(None, "project", "state", "risk", "id"),
+        Index(None, "project", "state", "risk", "id", "op", "signal", "memory_id"),
         Index(None, "project", "key"),
         Index(None, "project", "loss", "created_at"),
     )
@@ -150,7 +155,7 @@ class ChangeRow(Row):
 
 class StepRow(Row):
     __tablename__ = "steps"
-    __table_args__ = (Index(None, "project", "id"),)
+    __table_args__ = (Index(None, "project", "id"), Index(None, "project", "run_id", "id"))
 
     id: Mapped[str] = mapped_column(primary_key=True)
     project: Mapped[str]

@@ -40,6 +40,14 @@ def upgrade() -> None:
     )
     op.create_index("ix_checkpoints_closed_at_saved_at", "checkpoints", ["closed_at", "saved_at"])
     op.create_table(
+        "failed_sign_ins",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("address", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_failed_sign_ins"),
+    )
+    op.create_index("ix_failed_sign_ins_address", "failed_sign_ins", ["address"])
+    op.create_table(
         "jobs",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("project", sa.Text(), nullable=False),
@@ -99,12 +107,28 @@ def upgrade() -> None:
     op.create_index("ix_memories_project_embedded", "memories", ["project", "embedded"])
     op.create_index("ix_memories_project_examined", "memories", ["project", "examined"])
     op.create_index("ix_memories_project_revision", "memories", ["project", "revision"])
-    op.create_index("ix_memories_project_status_id", "memories", ["project", "status", "id"])
+    op.create_index(
+        "ix_memories_project_status_id_kind_tier_user_agent_pinned",
+        "memories",
+        ["project", "status", "id", "kind", "tier", "user", "agent", "pinned"],
+    )
     op.create_index(
         "ix_memories_project_status_tier_event_at", "memories", ["project", "status", "tier", "event_at"]
     )
     op.create_index("ix_memories_successor", "memories", ["successor"])
     op.create_index("ix_memories_user_status", "memories", ["user", "status"])
+    op.create_table(
+        "notices",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("project", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("count", sa.Integer(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("due_at", sa.DateTime(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name="pk_notices"),
+    )
+    op.create_index("ix_notices_due_at", "notices", ["due_at"])
     op.create_table(
         "observations",
         sa.Column("id", sa.Text(), nullable=False),
@@ -147,6 +171,7 @@ def upgrade() -> None:
         sa.Column("notes", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_runs"),
     )
+    op.create_index("ix_runs_project_id", "runs", ["project", "id"])
     op.create_index("ix_runs_project_kind_id", "runs", ["project", "kind", "id"])
     op.create_index("ix_runs_project_session_id", "runs", ["project", "session_id"])
     op.create_table(
@@ -172,6 +197,13 @@ def upgrade() -> None:
     )
     op.create_index("ix_sessions_project_ended_at", "sessions", ["project", "ended_at"])
     op.create_index("ix_sessions_project_revision", "sessions", ["project", "revision"])
+    op.create_table(
+        "sign_ins",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("token_digest", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("digest", name="pk_sign_ins"),
+    )
     op.create_table(
         "tokens",
         sa.Column("id", sa.Text(), nullable=False),
@@ -213,7 +245,11 @@ def upgrade() -> None:
     op.create_index("ix_changes_memory_id", "changes", ["memory_id"])
     op.create_index("ix_changes_project_key", "changes", ["project", "key"])
     op.create_index("ix_changes_project_loss_created_at", "changes", ["project", "loss", "created_at"])
-    op.create_index("ix_changes_project_state_risk_id", "changes", ["project", "state", "risk", "id"])
+    op.create_index(
+        "ix_changes_project_state_risk_id_op_signal_memory_id",
+        "changes",
+        ["project", "state", "risk", "id", "op", "signal", "memory_id"],
+    )
     op.create_index("ix_changes_run_id", "changes", ["run_id"])
     op.create_table(
         "dropped",
@@ -283,6 +319,7 @@ def upgrade() -> None:
     )
     op.create_index("ix_steps_change_id", "steps", ["change_id"])
     op.create_index("ix_steps_project_id", "steps", ["project", "id"])
+    op.create_index("ix_steps_project_run_id_id", "steps", ["project", "run_id", "id"])
     op.create_index("ix_steps_run_id", "steps", ["run_id"])
     op.create_table(
         "revisions",
