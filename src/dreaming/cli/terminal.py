@@ -1,4 +1,4 @@
-"""Printing. Text from transcripts is never read as markup, and its control characters are shown, not obeyed."""
+"""Printing. Text from transcripts is never markup, and its control characters are shown, not obeyed."""
 
 import json
 import sys

@@ -9,6 +9,7 @@ from sqlalchemy import or_
 from dreaming.pipelines.worklog import Worklog
 from dreaming.records import (
     Change,
+    Decided,
     Checkpoint,
     Memory,
     Page,
@@ -137,6 +138,16 @@ class Local:
         from dreaming.pipelines.review import decide
 
         return decide(self.runtime, self.project, change_id, decision, self.actor, text=text, note=note)
+
+    def decide_many(
+        self, ids: Sequence[str], decision: Decision, *, text: str = "", note: str = ""
+    ) -> Decided:
+        """One run. A proposal that is refused does not stop the others."""
+        from dreaming.pipelines.review import decide_many
+
+        done = decide_many(self.runtime, self.project, ids, decision, self.actor, text=text, note=note)
+        refused = {change_id: str(error) for change_id, error in done.refused.items()}
+        return Decided(run_id=done.run_id, changes=done.changes, refused=refused)
 
     def mark(self, memory_id: str, mark: Mark, *, version: int | None = None) -> Change:
         change: Change = getattr(self._curator(version), mark)(memory_id)

@@ -93,10 +93,7 @@ def history_page(
     """Newest first: the whole project's steps, or those of one entry, change or run."""
     query = select(StepRow, ChangeRow).join(ChangeRow).where(StepRow.project == project)
     if about:
-        touching = select(RevisionRow.step_id).where(RevisionRow.memory_id == about)
-        query = query.where(
-            or_(StepRow.run_id == about, StepRow.change_id == about, StepRow.id.in_(touching))
-        )
+        query = query.where(_steps_about(about))
     if cursor:
         query = query.where(StepRow.id < cursor)
     rows = db.execute(query.order_by(StepRow.id.desc()).limit(limit + 1)).all()
@@ -110,6 +107,15 @@ def history_page(
         for step, change in rows
     ]
     return Page(items=steps[:limit], next=steps[limit - 1].id if len(steps) > limit else None)
+
+
+def _steps_about(any_id: str) -> Filter:
+    """An id's first letter tells what it names. Asking about all three at once would read every step."""
+    if any_id.startswith("r"):
+        return StepRow.run_id == any_id
+    if any_id.startswith("c"):
+        return StepRow.id.in_(select(StepRow.id).filter_by(change_id=any_id).correlate(None))
+    return StepRow.id.in_(select(RevisionRow.step_id).filter_by(memory_id=any_id))
 
 
 def _quoted(row: ChangeRow) -> list[Evidence]:

@@ -1,10 +1,12 @@
 """Routes for the review queue."""
 
+from typing import Annotated
+
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from dreaming.records import Change, Page
-from dreaming.vocabulary import Access
+from dreaming.records import Change, Decided, Page
+from dreaming.vocabulary import Access, Decision
 from dreaming.web.access import Cursor, Limit, Visitor
 
 router = APIRouter(prefix="/v1/proposals", tags=["review"])
@@ -18,10 +20,23 @@ class Rejection(BaseModel):
     reason: str = ""
 
 
+class Batch(BaseModel):
+    project: str
+    ids: list[Annotated[str, Field(pattern=r"^\w{1,40}$")]] = Field(min_length=1, max_length=1000)
+    decision: Decision
+    reason: str = Field("", description="For the history.")
+
+
 @router.get("")
 def list_proposals(visit: Visitor, project: str, limit: Limit = 100, cursor: Cursor = None) -> Page[Change]:
     """What waits for a person, riskiest first."""
     return visit.project(Access.REVIEWER, project).proposals(limit=limit, cursor=cursor)
+
+
+@router.post("/bulk")
+def decide_many(visit: Visitor, body: Batch) -> Decided:
+    """Decide on many as one run, which one undo takes back. Stale or decided ones are in `refused`."""
+    return visit.project(Access.REVIEWER, body.project).decide_many(body.ids, body.decision, note=body.reason)
 
 
 @router.post("/{id}/approve")
