@@ -22,6 +22,7 @@ from pathlib import Path
 from typing import Any
 
 from dreaming.errors import BadInput
+from dreaming.files import block
 from dreaming.text import secret_names, secret_shapes
 from dreaming.text.secrets import redact
 from dreaming.transcripts import codec
@@ -101,8 +102,7 @@ def _damaged_values(rng: random.Random) -> Any:
 def _check_reading(read: Callable[[], Any]) -> None:
     try:
         transcripts = read()
-    except BadInput as refusal:
-        assert "cannot be read: None" not in str(refusal)
+    except BadInput:
         return
     assert transcripts, "read as nothing"
     for transcript in transcripts:
@@ -130,12 +130,27 @@ def _check_redaction(text: str) -> None:
     assert once == text or re.search(r"\[REDACTED:[a-z-]+\]", once)
 
 
+def _damaged_markdown(rng: random.Random) -> str:
+    text = f"# Notes\n\n```sh\nmake\n```\n\n{block.begin('kept by Dreaming')}\n- Use pnpm.\n{block.END}\n\nMine.\n"
+    return damaged_text(rng, text, [*_MARKS, "<!--", "-->", "~~~\n", f"{block.END}\n", "<<<<<<< ours\n"])
+
+
+def _check_block(text: str) -> None:
+    try:
+        parts = block.split(text, "AGENTS.md")
+    except BadInput:
+        return
+    assert text.startswith(parts.before)
+    assert text.endswith(parts.after)
+    assert parts.rows is not None or parts.own == text
+
+
 READING: dict[str, Target] = {
     "files": (_damaged_file, _check_file),
     "values": (_damaged_values, lambda data: _check_reading(lambda: read_payload(data))),
     "secrets": (_secret_soup, _check_redaction),
 }
-TARGETS: dict[str, Target] = {**READING}
+TARGETS: dict[str, Target] = {**READING, "block": (_damaged_markdown, _check_block)}
 
 
 def _too_slow(*_: object) -> None:

@@ -83,6 +83,7 @@ HARMLESS = [
     "password: string;",
     "token = next_token",
     "max_tokens=100000",
+    "[REDACTED:github-token]: error404page",
     "api_key=None",
     "The password is required, and the token is stored in the vault.",
     "The password is wrong.",

@@ -17,7 +17,7 @@ _WORDS = {
     "token": "token auth 令牌",
     "key": "key 密钥",
 }
-_BARE = r"(?:[!#-%(-:<-\[\]-_a-~À-ɏ]|[;&](?=[!-~])(?![&;]|[\w -]{1,40}=))"
+_BARE = r"(?:(?!\[REDACTED:)[!#-%(-:<-\[\]-_a-~À-ɏ]|[;&](?=[!-~])(?![&;]|[\w -]{1,40}=))"
 _FOLLOWS = re.compile(
     rf"""(?:[_-]?(?i:base|value|prod|production|staging|dev|live|old|new|b64|\d{{1,2}}))?
     (?: (?P<assigned>
@@ -44,7 +44,7 @@ _SECRET_KEY = re.compile(
     r"|subscription|admin|deploy|openai|anthropic|stripe)[_. -]?key$|密钥"
 )
 _HARMLESS_NAME = re.compile(
-    r"(?:by|com|sur|tres|first_?|render_?)pass$|oldpwd$|pub(?:lic|lishable)?[_-]?key$"
+    r"(?:by|com|sur|tres|first_?|render_?)pass$|oldpwd$|redacted:[a-z-]+$|pub(?:lic|lishable)?[_-]?key$"
 )
 _CALL = r"[A-Za-z_][\w?!]*(?:(?:\.|::|->)[A-Za-z_][\w?!]*)*[(\[<{](?!\w*[)\]>}]\w)"
 _EXPRESSION = re.compile(rf"[-(\[{{:=]|[&*!@]+[A-Za-z_.]*(?:$|[(\[])|{_CALL}")
