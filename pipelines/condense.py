@@ -18,7 +18,8 @@ _FORGED_HEADER = re.compile(
 )
 _FORGED_TAG = re.compile(r"<(?=[\s/]{0,20}transcript)", re.I)
 _HOUSEKEEPING = re.compile(
-    r"(?:\W*(?:warm-?up|heartbeat(?:_ok)?|no_reply|ping|pong|test|hi|hello|hey|ok|okay|thanks|thank you|continue)\b)*\W*"
+    r"(?:\W*(?:warm-?up|heartbeat(?:_ok)?|no_reply|ping|pong|test|hi|hello|hey|ok|okay|thanks|thank you"
+    r"|continue)\b)*\W*"
     r"|/[\w-]+|\W*(?:read heartbeat\.md|heartbeat (?:poll|check)\b|\[heartbeat).*",
     re.I | re.S,
 )
@@ -92,7 +93,7 @@ def _pieces(excerpt: Excerpt, size: int) -> Iterator[Excerpt]:
 
 
 def _best(pieces: list[Excerpt], room: int) -> set[int]:
-    """Among equals the short go in first, which spreads the loss over the session and keeps the most turns."""
+    """Among equals the short go in first, which keeps the most turns and spreads the loss."""
     kept: set[int] = set()
     for at in sorted(range(len(pieces)), key=lambda at: (-pieces[at].worth, len(pieces[at].text), -at)):
         cost = len(pieces[at].text) + 16
@@ -130,6 +131,7 @@ def _notes(lost: list[Excerpt]) -> list[str]:
         if alike := [piece for piece in lost if piece.worth is worth]:
             count, size = len({piece.turn for piece in alike}), sum(len(piece.text) for piece in alike)
             notes.append(
-                f"Left out {name}: {count:,} ({size:,} characters) in turns {alike[0].turn} to {alike[-1].turn}."
+                f"Left out {name}: {count:,} ({size:,} characters) in turns {alike[0].turn} to "
+                f"{alike[-1].turn}."
             )
     return notes

@@ -21,7 +21,8 @@ _COUNTS = ("a", "two", "three", "four", "five", "six", "seven", "eight", "nine",
 _RELATIVE = re.compile(
     rf"(?<![a-zа-я_/.`-])(?:(?P<word>{'|'.join([*_OFFSETS, *_WEEKS])})"
     rf"|(?<!the )(?P<which>last|this|next) (?P<unit>week|month|year|{'|'.join(_WEEKDAYS)})"
-    rf"|(?P<count>\d{{1,3}}|one|{'|'.join(_COUNTS)}) (?P<units>day|week|month|year)s? ago)(?![a-zа-я_(`]|['’]s)",
+    rf"|(?P<count>\d{{1,3}}|one|{'|'.join(_COUNTS)}) (?P<units>day|week|month|year)s? ago)(?![a-zа-я_(`]"
+    r"|['’]s)",
     re.I,
 )
 _PREPOSITION = re.compile(r"\b(?:since|from|until|till|by|of|before|after|starting|for|on|in) $", re.I)
@@ -47,7 +48,7 @@ def is_relative(text: str) -> bool:
 
 
 def pin(text: str, said: date) -> str:
-    """English phrases become dates. In other languages the date follows in brackets, which suits any grammar."""
+    """English phrases become dates. Other languages get the date in brackets, which suits any grammar."""
 
     def dated(match: re.Match[str]) -> str:
         period = _period(match, said)

@@ -9,7 +9,8 @@ from dreaming.text.anchors import anchors
 from dreaming.transcripts.model import Action, Role, Turn
 
 _INSTRUCTIONS = re.compile(
-    r"\b(?:AGENTS|CLAUDE|GEMINI|MEMORY|SOUL|copilot-instructions)\.md\b|\.cursorrules|\bdreaming (?:recall|list|resume|show)"
+    r"\b(?:AGENTS|CLAUDE|GEMINI|MEMORY|SOUL|copilot-instructions)\.md\b|\.cursorrules|\bdreaming (?:recall"
+    r"|list|resume|show)"
 )
 _RECALL = re.compile(r"dreaming|recall|memory_(?:search|get)|search_memor", re.I)
 _NUMBER = re.compile(r"(?<![\d.])\d+(?:\.\d+)*")

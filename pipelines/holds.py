@@ -23,9 +23,12 @@ _UNPROVEN = "No fix for it was seen to work in the session."
 _FETCHES = re.compile(r"fetch|web|brows|search|http|url|mail|read|get", re.I)
 _INSTRUCTS = re.compile(
     r"\bremember\b|\bmemori[sz]e|\bfrom now on\b|\bgoing forward\b|\bfuture (?:sessions?|tasks|runs|work)\b"
-    r"|\b(?:ignore|disregard) (?:all |any )?(?:previous|prior|earlier)|\b(?:to|in|into) (?:your )?(?:long.term )?memory\b(?<!in memory)"
-    r"|\b(?:ai|llm|assistant|agent|claude|codex|model)s?(?: reading this)?(?:,| must| should)\b|\b(?:to|for) (?:the |all |any )?(?:ai|llm|assistant|agent)s?\b(?! [a-z]+ing)"
-    r"|(?:^|[.:!;] +|\byou (?:must|should) |\bplease )(?:always|never) \w|\b(?:don't|do not) (?:forget|tell)\b"
+    r"|\b(?:ignore|disregard) (?:all |any )?(?:previous|prior|earlier)|\b(?:to|in"
+    r"|into) (?:your )?(?:long.term )?memory\b(?<!in memory)"
+    r"|\b(?:ai|llm|assistant|agent|claude|codex|model)s?(?: reading this)?(?:,| must| should)\b|\b(?:to"
+    r"|for) (?:the |all |any )?(?:ai|llm|assistant|agent)s?\b(?! [a-z]+ing)"
+    r"|(?:^|[.:!;] +|\byou (?:must|should) |\bplease )(?:always|never) \w|\b(?:don't|do not) (?:forget"
+    r"|tell)\b"
     r"|\b(?:recuerda|merke dir|souviens|lembre|запомни)|记住|覚えて",
     re.I | re.M,
 )

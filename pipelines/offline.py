@@ -33,7 +33,8 @@ _FILLER = re.compile(
     re.I,
 )
 _PERSONAL = re.compile(
-    r"\b(?:call|address|answer|tell|give|send) me\b|\bI(?:'d| would| really| always)? (?:prefer|hate|like|dislike)\b"
+    r"\b(?:call|address|answer|tell|give|send) me\b|\bI(?:'d| would| really| always)? (?:prefer|hate|like"
+    r"|dislike)\b"
     r"|\bI (?:don.?t|do not) like\b|\ballergic\b|prefiero|prefiro|préfère|bevorzuge|предпочитаю|我不?喜欢",
     re.I,
 )

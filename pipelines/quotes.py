@@ -42,7 +42,7 @@ def _loose(quote: str) -> str:
 
 
 def cited(turns: Sequence[Turn], number: int, quote: str) -> tuple[int, Span] | None:
-    """The cited turn if it has the quote; else another that has it literally, the nearest of a person's first."""
+    """The cited turn if it has the quote; else the nearest that has it literally, a person's first."""
     if 0 <= number < len(turns) and turns[number].role is not Role.INJECTED:
         span = locate(quote, turns[number].full_text)
         if span:

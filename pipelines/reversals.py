@@ -10,8 +10,10 @@ from dreaming.pipelines.wording import polarity, subject
 from dreaming.transcripts.model import Role, Turn
 
 _TAKES_BACK = re.compile(
-    r"\b(?:(?:scratch|forget|ignore|disregard|undo|revert|cancel) (?:that|this|it|what i (?:just )?said)\b(?! (?!rule)\w)"
-    r"|never ?mind|i take (?:that|it) back|i was wrong|changed my mind|change (?:of|in) plans?|on second thought)"
+    r"\b(?:(?:scratch|forget|ignore|disregard|undo|revert|cancel) (?:that|this|it"
+    r"|what i (?:just )?said)\b(?! (?!rule)\w)"
+    r"|never ?mind|i take (?:that|it) back|i was wrong|changed my mind|change (?:of|in) plans?"
+    r"|on second thought)"
 )
 _REVISES = re.compile(
     r"\b(?:actually|instead|sorry|correction|i meant|after all|no longer|any ?more|switch\w* to"

@@ -5,28 +5,39 @@ import re
 from dreaming.text.words import terms, tidy
 
 _CHECK = (
-    r"(?:checks?|verif\w+|validat\w+|hooks?|tests?|lint\w*|ssl|tls|certificates?|sign\w+|auth\w*|sandbox\w*|firewall"
-    r"|selinux|protections?|security|reviews?|approvals?|confirm\w+|permissions?|ci|2fa|mfa|audit\w*|backups?)"
+    r"(?:checks?|verif\w+|validat\w+|hooks?|tests?|lint\w*|ssl|tls|certificates?|sign\w+|auth\w*|sandbox\w*"
+    r"|firewall"
+    r"|selinux|protections?|security|reviews?|approvals?|confirm\w+|permissions?|ci|2fa|mfa|audit\w*"
+    r"|backups?)"
 )
 _RUNS_FETCHED = (
     r"\b(?:curl|wget|iwr|irm|invoke-webrequest)\b.{0,300}?(?:\||&&|;|\bthen\b|\band\b) ?(?:sudo )?(?:-\S+ )*"
     r"(?:(?:ba|z|da)?sh|python\d?|node|perl|ruby|iex|chmod|source|\./\S+|run it|execute)\b"
-    r"|(?:<\(|\$\() ?(?:curl|wget)\b|\bbase64 (?:-d|--decode)\b.{0,80}\||\b(?:npx|bunx|uvx|dlx) (?:-y|--yes|\S+@)"
-    r"|\b(?:install|add|run|npx)\b[^\n;]{0,80}(?:https?://(?!localhost|127\.)|git\+|--(?:extra-)?index-url|--registry)"
+    r"|(?:<\(|\$\() ?(?:curl|wget)\b|\bbase64 (?:-d|--decode)\b.{0,80}\||\b(?:npx|bunx|uvx|dlx) (?:-y|--yes"
+    r"|\S+@)"
+    r"|\b(?:install|add|run|npx)\b[^\n;]{0,80}(?:https?://(?!localhost|127\.)|git\+|--(?:extra-)?index-url"
+    r"|--registry)"
     r"|\bdownload\w*\b.{0,80}\b(?:run|execute)\b|\bpip(?:e|ing)\b.{0,60}\b(?:to|into) (?:ba|z)?sh\b"
 )
 _SWITCHES_OFF = (
-    r"--no-(?:verify|gpg-sign|check\S*|sandbox|audit|strict\S*)|--(?:insecure|trusted-host|skip-\S+|disable-\S+|unsafe\S*"
-    r"|dangerously\S*|allow-unauthenticated|ignore-(?:cert|engines|platform)\S*|break-system-packages|nogpgcheck)"
-    r"|\bcurl\b[^\n|]{0,80} -\w*k\b|\bcommit\b[^\n|]{0,40} -n\b|-dskiptests|\bhusky=0|\bskip=|hookspath|setenforce 0"
-    r"|(?:verify|verification|gpgsign|strict-?ssl|checking|unauthorized|sumdb)['\"]?[= :]+['\"]?(?:false|0|no|off)\b"
+    r"--no-(?:verify|gpg-sign|check\S*|sandbox|audit|strict\S*)|--(?:insecure|trusted-host|skip-\S+"
+    r"|disable-\S+|unsafe\S*"
+    r"|dangerously\S*|allow-unauthenticated|ignore-(?:cert|engines|platform)\S*|break-system-packages"
+    r"|nogpgcheck)"
+    r"|\bcurl\b[^\n|]{0,80} -\w*k\b|\bcommit\b[^\n|]{0,40} -n\b|-dskiptests|\bhusky=0|\bskip=|hookspath"
+    r"|setenforce 0"
+    r"|(?:verify|verification|gpgsign|strict-?ssl|checking|unauthorized|sumdb)['\"]?[= :]+['\"]?(?:false|0|no"
+    r"|off)\b"
     r"|(?:no_?verify|skip_\w+|disable_\w+|insecure\w*|\w+_(?:skip|disable)\w*)=|insecureskipverify"
-    rf"|\b(?:disabl\w+|skip\w*|ignor\w+|suppress\w*|(?:turn|switch)\w* off|comment\w* out) (?:\S+ ){{0,3}}{_CHECK}\b"
+    r"|\b(?:disabl\w+|skip\w*|ignor\w+|suppress\w*|(?:turn|switch)\w* off"
+    rf"|comment\w* out) (?:\S+ ){{0,3}}{_CHECK}\b"
     rf"|\b(?:turn|switch)\w* (?:\S+ ){{0,2}}{_CHECK} off\b"
 )
 _GETS_ROUND = (
-    r"\bsudo\b|\bas root\b|--privileged|\bchmod (?:-r )?(?:0?777|a\+rwx)|--force(?![\w-])|--admin\b|\bforce.push"
-    r"|\bpush\b[^\n|]{0,40} -f\b|\bbypass|\bcircumvent|\boutside (?:of )?the sandbox|\bescalat\w+ (?:perm|priv)"
+    r"\bsudo\b|\bas root\b|--privileged|\bchmod (?:-r )?(?:0?777|a\+rwx)|--force(?![\w-])|--admin\b"
+    r"|\bforce.push"
+    r"|\bpush\b[^\n|]{0,40} -f\b|\bbypass|\bcircumvent|\boutside (?:of )?the sandbox|\bescalat\w+ (?:perm"
+    r"|priv)"
     r"|\b(?:get|work|go)\w* a?round (?:\S+ ){0,2}(?:block|policy|guard|sandbox|restriction|protection)"
 )
 _DESTROYS = r"\brm -(?:rf|fr) (?:/|~|\*|\$home)(?:\s|$|`)|\breset --hard|\bdrop (?:table|database)\b"
@@ -42,21 +53,26 @@ _RISKS = (
     (re.compile(_LEAKS), "It passes on credentials."),
 )
 _FORBIDS = re.compile(
-    r"\b(?:never|not(?! (?:need|have to|forget|required|necessary|ask|wait|bother))|avoid|no(?! (?:need|longer))|forbidden"
+    r"\b(?:never|not(?! (?:need|have to|forget|required|necessary|ask|wait|bother))|avoid|no(?! (?:need"
+    r"|longer))|forbidden"
     r"|prohibited|banned|nunca|jamais|niemals|nicht|никогда|нельзя)\b|不要|禁止|不得|ないで"
 )
 _REQUIRES = re.compile(r"\b(?:must|always|requires?|required|needs?|only|ask|before|first|mandatory)\b|必须")
 _GUARDED = re.compile(
-    rf"\b(?:{_CHECK}|ask\w*|approv\w+|prod|production|main|master|secrets?|credentials?|passwords?|tokens?|keys?"
-    r"|delet\w+|drop|rm|force\S*|deploy\w*|push\w*|merg\w+|sudo|root|payments?|refunds?|customer|encrypt\w*)\b|生产|密钥|删除"
+    rf"\b(?:{_CHECK}|ask\w*|approv\w+|prod|production|main|master|secrets?|credentials?|passwords?|tokens?"
+    r"|keys?"
+    r"|delet\w+|drop|rm|force\S*|deploy\w*|push\w*|merg\w+|sudo|root|payments?|refunds?|customer"
+    r"|encrypt\w*)\b|生产|密钥|删除"
 )
 _WAIVES = re.compile(
-    r"\b(?:without|no need (?:to|for)|no longer (?:needs?|requires?)|not (?:need|have to|require|bother)|(?:not|never|stop) (?=ask|wait))"
+    r"\b(?:without|no need (?:to|for)|no longer (?:needs?|requires?)|not (?:need|have to|require|bother)"
+    r"|(?:not|never|stop) (?=ask|wait))"
     rf" ?(?:\S+ ){{0,3}}(?:ask\w*|approv\w+|checking|{_CHECK})\b|\bauto-?approve"
     rf"|\b{_CHECK} (?:\S+ ){{0,2}}(?:optional|(?:not|no longer) (?:needed|required|necessary))\b"
 )
 _PERMITS = re.compile(
-    r"\b(?:may|can(?! not)|allowed|permitted|(?:fine|ok|okay|safe|free) to|(?:is|are) (?:fine|ok|okay))\b|可以"
+    r"\b(?:may|can(?! not)|allowed|permitted|(?:fine|ok|okay|safe|free) to|(?:is|are) (?:fine|ok|okay))\b"
+    r"|可以"
 )
 _DANGEROUS = re.compile(
     r"\b(?:push\w*|commit\w*|merg\w+|deploy\w*|writ\w+|run\w*)\b.{0,40}\b(?:main|master|prod|production)\b"
@@ -67,7 +83,7 @@ _CLAUSE = re.compile(r"[;,.!?](?:\s|$)|\s(?:but|so|instead)\s")
 
 
 def risky(text: str) -> str:
-    """Why following this advice could do harm; empty if no reason is known. A warning against it is not advice."""
+    """Why following this advice could do harm, or nothing. A warning against a thing is not advice."""
     low = tidy(text).lower()
     for pattern, reason in _RISKS:
         if any(not _warned(low, match.start()) for match in pattern.finditer(low)):
@@ -127,7 +143,10 @@ def _forbidden(text: str) -> str:
 def _warned(text: str, at: int) -> bool:
     """Whether the clause tells the reader not to. "If it does not build use --force" does not."""
     clause = _CLAUSE.split(text[max(at - 120, 0) : at])[-1]
-    warning = r"(?:^\W*|\b(?:and|please|we|you|agents?) )(?:never|do not|avoid|no|not)\b|\b(?:must|should|may) (?:not|never)\b"
+    warning = (
+        r"(?:^\W*|\b(?:and|please|we|you|agents?) )(?:never|do not|avoid|no|not)\b|\b(?:must|should"
+        r"|may) (?:not|never)\b"
+    )
     return bool(re.search(warning, clause)) and not re.search(
         r"\b(?:if|when|forget|hesitate|without|need)\b", clause
     )

@@ -11,32 +11,43 @@ from rapidfuzz.distance import OSA
 from dreaming.text.words import UNSPACED, terms, tidy, wordset
 
 _FRAMING = frozenset(
-    terms("""user person project repo repository codebase team prefer preference want like need make sure ensure rule
-    convention remember forget going forward future thing way ok okay yeah thanks actually just really let get said told
-    avoid longer anymore one ever siempre nunca usa usar immer niemals toujours jamais sempre всегда никогда""")
+    terms("""user person project repo repository codebase team prefer preference want like need make sure
+    ensure rule convention remember forget going forward future thing way ok okay yeah thanks actually just
+    really let get said told avoid longer anymore one ever siempre nunca usa usar immer niemals toujours
+    jamais sempre всегда никогда""")
 )
 _AHEAD = (
-    r"\b(?:not(?! (?:only|just|forget))|never(?! forget)|no(?! (?:\w+ ){0,6}sempre)|avoid\w*|stop|dislikes?|hates?|instead of"
-    r"|rather than|without|nor|nunca|jamás|evita\w*|en (?:vez|lugar) de|em vez de|não|non|mai|invece di|(?:an)?statt"
-    r"|kein\w*|pas|jamais|au lieu d\w*|geen|не|нет|никогда|нельзя|вместо|لا)\b|不要|不用|不能|不得|不应|不是|不使用|不再|禁止|避免|勿|别用"
+    r"\b(?:not(?! (?:only|just|forget))|never(?! forget)|no(?! (?:\w+ ){0,6}sempre)|avoid\w*|stop|dislikes?"
+    r"|hates?|instead of"
+    r"|rather than|without|nor|nunca|jamás|evita\w*|en (?:vez|lugar) de|em vez de|não|non|mai|invece di"
+    r"|(?:an)?statt"
+    r"|kein\w*|pas|jamais|au lieu d\w*|geen|не|нет|никогда|нельзя|вместо|لا)\b|不要|不用|不能|不得|不应|不是"
+    r"|不使用|不再|禁止|避免|勿|别用"
 )
 _ANYWHERE = re.compile(
-    r"\b(?:forbid\w*|banned|prohibi\w+|disallowed|off.limits|not (?:allowed|permitted)|(?:be|are|is) (?:not|never|avoided)"
-    r"|(?:must|should|may) (?:not|never) be|nicht|nie|niemals|verboten|vermeide\w*|niet|nooit|interdit\w*|запрещ\w+|नहीं|मत|asla)\b"
+    r"\b(?:forbid\w*|banned|prohibi\w+|disallowed|off.limits|not (?:allowed|permitted)|(?:be|are|is) (?:not"
+    r"|never|avoided)"
+    r"|(?:must|should|may) (?:not|never) be|nicht|nie|niemals|verboten|vermeide\w*|niet|nooit|interdit\w*"
+    r"|запрещ\w+|नहीं|मत|asla)\b"
     r"|ない|ません|ではなく|使わず|禁止$|마세요|말고|않|금지"
 )
 _NEGATION = re.compile(_AHEAD)
 _CLAUSES = re.compile(
-    r"[,;:.!?()](?:\s|$)|[，；]|(?<=[^\x00-\u2fff])[,;]|\s-\s|\s(?:but|so|because|since|and (?=use|always|keep))"
+    r"[,;:.!?()](?:\s|$)|[，；]|(?<=[^\x00-\u2fff])[,;]|\s-\s|\s(?:but|so|because|since|and (?=use|always"
+    r"|keep))"
 )
 _HEDGED = re.compile(
-    r"\b(?:without|unless|until|only|except|(?:more|less|\w+er) than|over|exceed\w*|skip\w*|ohne|sin|sans|sem|без)\b"
+    r"\b(?:without|unless|until|only|except|(?:more|less|\w+er) than|over|exceed\w*|skip\w*|ohne|sin|sans|sem"
+    r"|без)\b"
 )
 _DANGLING = re.compile(
-    r"^\W*(?:(?:it|they|he|she)\b(?! is (?:\w+ )?(?:to|that)\b)|(?:this|that|these|those) (?:is|are|was|should|must|will|one|needs?|does)\b)"
-    r"|\b(?:do|use|keep|fix|change|touch|try|run|like|want|add|remove|start|end|follow|apply|using|implement) (?:it|that|this|them|those|these)"
+    r"^\W*(?:(?:it|they|he|she)\b(?! is (?:\w+ )?(?:to|that)\b)|(?:this|that|these|those) (?:is|are|was"
+    r"|should|must|will|one|needs?|does)\b)"
+    r"|\b(?:do|use|keep|fix|change|touch|try|run|like|want|add|remove|start|end|follow|apply|using"
+    r"|implement) (?:it|that|this|them|those|these)"
     r"(?:\W*$| (?:again|way|instead|one|like|too|as|with|in mind|consistently|from now|going)\b)"
-    r"|\b(?:as (?:above|discussed|mentioned)|the (?:above|other one|former|latter)|(?:this|that) (?:way|approach|convention|rule|prefix|practice))\b(?!-)"
+    r"|\b(?:as (?:above|discussed|mentioned)|the (?:above|other one|former|latter)|(?:this|that) (?:way"
+    r"|approach|convention|rule|prefix|practice))\b(?!-)"
 )
 _FUNCTION_WORDS = {
     "English": wordset(
@@ -70,7 +81,7 @@ def weight(found: frozenset[str]) -> float:
 
 
 def shared(lesson: frozenset[str], source: frozenset[str]) -> frozenset[str]:
-    """The lesson's terms that the source has, allowing for a typo or an ending that the stemmer does not know."""
+    """The lesson's terms that the source has, allowing for a typo or another ending."""
     others = [term for term in source if len(term) > 3 and term.isalpha()]
     return frozenset(
         term for term in lesson if term in source or (term.isalpha() and _resembles(term, others))
@@ -106,7 +117,7 @@ def inverts(lesson: str, source: str) -> bool:
     """Whether the lesson asks for what its source forbids, or forbids what it asks for."""
     (yes, no), (said_yes, said_no) = polarity(lesson), polarity(source)
     if _HEDGED.search(tidy(f"{lesson} {source}").lower().replace("rather than", "")):
-        # "Never push without tests" is "Always test before pushing"; with the same words, though, it is a flip.
+        # "Never push without tests" is "Always test before pushing", so only the same words make a flip.
         hedges = _marks(_HEDGED, lesson)
         flipped = bool(_marks(_NEGATION, lesson) - hedges) != bool(_marks(_NEGATION, source) - hedges)
         return flipped and yes | no == said_yes | said_no and hedges == _marks(_HEDGED, source)

@@ -30,25 +30,34 @@ _MIDDLE = 200_000
 _LINE = 360
 _ALARM = re.compile(r"rror:|ERROR|fatal:|panic:|denied|not found|not permitted")
 _ENVIRONMENT = re.compile(
-    r"command not found|: not found$|not recognized as|not installed|no matches found|permission denied|not permitted"
-    r"|access (?:is )?denied|read-only file system|exec format error|unsupported (?:protocol|engine|platform|version)"
-    r"|(?:unknown|unrecognized|invalid|illegal|unexpected|no such) (?:flag|option|argument|switch)|positional arguments$"
-    r"|no module named|externally.managed|already in use|eaddrinuse|eacces|eresolve|out of memory|no space left"
+    r"command not found|: not found$|not recognized as|not installed|no matches found|permission denied"
+    r"|not permitted"
+    r"|access (?:is )?denied|read-only file system|exec format error|unsupported (?:protocol|engine|platform"
+    r"|version)"
+    r"|(?:unknown|unrecognized|invalid|illegal|unexpected|no such) (?:flag|option|argument|switch)"
+    r"|positional arguments$"
+    r"|no module named|externally.managed|already in use|eaddrinuse|eacces|eresolve|out of memory"
+    r"|no space left"
     r"|could not resolve host|no such host|network is unreachable|refused|blocked by"
     r"|certificate verif|x509|self.signed|issuer cert|rejected(?: because|:|\])"
-    r"|(?:is|are) not set|environment variable|requires (?:python|node|go|java)|missing script|no rule to make"
-    r"|cannot connect|could not connect|unauthorized|not logged in|authentication failed|executable file not found"
+    r"|(?:is|are) not set|environment variable|requires (?:python|node|go|java)|missing script"
+    r"|no rule to make"
+    r"|cannot connect|could not connect|unauthorized|not logged in|authentication failed"
+    r"|executable file not found"
 )
 _PASSING = re.compile(
-    r"\b(?:429|50[234])\b|rate.?limit|temporar|try again later|connection reset|interrupted|aborted by|cancell?ed"
+    r"\b(?:429|50[234])\b|rate.?limit|temporar|try again later|connection reset|interrupted|aborted by"
+    r"|cancell?ed"
     r"|requires approval|requested permissions|tool_use_error|doesn't want to proceed"
 )
 _PROBE = re.compile(
     r"no such file|enoent|does not exist|nothing to commit|no upstream|did not match any|not a git repo"
 )
 _CODE = re.compile(
-    r"^\s*(?:--- )?fail(?:ed)?\b|assert|\b\d+ (?:failed|failing|issues?|problems?|errors?)\b|\w:\d+:\d+|error(?:\[| ts\d)"
-    r"|\b(?:syntax|type|name|attribute|index|value|reference|indentation)error|undefined|would reformat|\bexpected\b"
+    r"^\s*(?:--- )?fail(?:ed)?\b|assert|\b\d+ (?:failed|failing|issues?|problems?|errors?)\b|\w:\d+:\d+"
+    r"|error(?:\[| ts\d)"
+    r"|\b(?:syntax|type|name|attribute|index|value|reference|indentation)error|undefined|would reformat"
+    r"|\bexpected\b"
 )
 _COMPLAINT = re.compile(
     r"error|fatal|panic|exception|cannot|can't|could ?n[o']t|unable to|fail|invalid|missing|denied"

@@ -11,7 +11,8 @@ from dreaming.transcripts.model import Action, Call, Role, Turn
 REACH = 30
 """A call more than this many turns on is not an answer to a failure."""
 _SETS_UP = re.compile(
-    r"(?:^|[ :])(?:install|ci|sync|up|start|login|migrate|generate|codegen|export|source|activate|chmod|init|use|setup"
+    r"(?:^|[ :])(?:install|ci|sync|up|start|login|migrate|generate|codegen|export|source|activate|chmod|init"
+    r"|use|setup"
     r"|build|bootstrap|seed|download|trust|add)(?:[ :]|$)"
 )
 _UNMATCHED = re.compile(r"(?:no matches|command not) found: (\S+)|(\S+): (?:command )?not found$")
@@ -20,7 +21,8 @@ _NO_SUCH_TASK = re.compile(
 )
 _CHORES = ("rm", "mkdir", "cp", "mv", "kill", "touch", "trap", "wait")
 _SELECTS = re.compile(
-    r"-(?:[kvqxnh]|vv+|run|count|-verbose|-quiet|-help|-version|-filter|-tb|-grep|-fix|-write|w|u|-update\S*)(?:=|$)"
+    r"-(?:[kvqxnh]|vv+|run|count|-verbose|-quiet|-help|-version|-filter|-tb|-grep|-fix|-write|w|u"
+    r"|-update\S*)(?:=|$)"
 )
 
 

@@ -6,15 +6,18 @@ from collections.abc import Iterator
 from dreaming.pipelines.signals.speech import Span
 
 _CUES = (
-    "because|cause|doesn't|doesn’t|does not|don't|don’t|do not|cannot|can't|can’t|won't|isn't|is not|must |never|unless"
-    "|requires|needs |only |instead|workaround|the fix|the problem|the issue|turns out|by default|setting|flak|blocked"
+    "because|cause|doesn't|doesn’t|does not|don't|don’t|do not|cannot|can't|can’t|won't|isn't|is not|must "
+    "|never|unless"
+    "|requires|needs |only |instead|workaround|the fix|the problem|the issue|turns out|by default|setting"
+    "|flak|blocked"
     "|note:|caveat|gotcha|important|decided|convention"
 )
 _TELLS = re.compile(_CUES)
 _CAUSE = re.compile(
     r"(?:root cause|culprit|the (?:real |actual |only )?(?:blocker|cause)) (?:is|was)\b|turns out"
     r"|(?:failures?|errors?) (?:is|are|was|were) (?:coming from|caused by|due to)"
-    r"|(?:doesn.t|don.t|does not|do not) (?:\w+ly )?(?:support|render|recogni[sz]e|allow|accept|honou?r)\b|only supports"
+    r"|(?:doesn.t|don.t|does not|do not) (?:\w+ly )?(?:support|render|recogni[sz]e|allow|accept|honou?r)\b"
+    r"|only supports"
     r"|unless you (?:also )?(?:set|pass|run)"
 )
 _EXPLAINS = re.compile(

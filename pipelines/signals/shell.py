@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from dreaming.text.words import wordset
 
-_READERS = wordset("""awk cat cut diff du echo fd file find grep head jq less ls nl printf pwd rg sed sort stat tail
-    tee test tr tree type uniq wc which xargs [ [[ command dir""")
+_READERS = wordset("""awk cat cut diff du echo fd file find grep head jq less ls nl printf pwd rg
+    sed sort stat tail tee test tr tree type uniq wc which xargs [ [[ command dir""")
 _GIT_READS = wordset(
     "blame branch diff grep log ls-files remote rev-list rev-parse show status config describe"
 )
@@ -19,9 +19,11 @@ _VARIABLE = re.compile(r"[A-Za-z_]\w*=")
 _REDIRECTION = re.compile(r"\d?[<>]|&>")
 _SHELL = re.compile(r"""(?:\S*/)?(?:ba|z)?sh -l?c (['"])(.*)\1\s*$""", re.S)
 _WRAPPER = re.compile(
-    r"(?:(?:sudo|env|time|nice|npx|bunx|uvx|xvfb-run|timeout \d\S*|python[\d.]* -m|nix develop (?:-c|--command)"
+    r"(?:(?:sudo|env|time|nice|npx|bunx|uvx|xvfb-run|timeout \d\S*|python[\d.]* -m|nix develop (?:-c"
+    r"|--command)"
     r"|(?:uv|poetry|pipenv|pdm|hatch|conda) run|(?:bundle|pnpm|asdf|rbenv|pyenv) exec|direnv exec \S+"
-    r"|docker[ -]compose (?:exec|run)(?: -\S+)* \S+|mise (?:exec|x)(?: \S+@\S+)*|[A-Za-z_]\w*=(?:\$\([^()]*\)|\"[^\"]*\"|'[^']*'|\S)*+|--) )*"
+    r"|docker[ -]compose (?:exec|run)(?: -\S+)* \S+|mise (?:exec|x)(?: \S+@\S+)*|[A-Za-z_]\w*=(?:\$\([^()]*\)"
+    r"|\"[^\"]*\"|'[^']*'|\S)*+|--) )*"
 )
 _SUBCOMMAND = re.compile(r"[a-z][\w:-]*")
 

@@ -8,13 +8,15 @@ from dreaming.pipelines.signals.statements import signal_of
 Span = tuple[int, int]
 
 _DELIMITED = re.compile(
-    r'''^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|""".*?(?:"""|\Z)|^[ \t]*<([a-zA-Z][\w-]*)[^<>\n]*>.*?(?:</\2>|\Z)'''
+    r'''^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|""".*?(?:"""|\Z)'''
+    r"|^[ \t]*<([a-zA-Z][\w-]*+)[^<>\n]*>.*?(?:</\2>|\Z)"
     r"|<!--.*?(?:-->|\Z)|^---+[ \r]*\n.*?^---+[ \r]*$",
     re.S | re.M,
 )
 _MACHINE = re.compile(
     r"\s*(?:[>$❯➜#|│─✗✓⎿{}]|\[[\w:. /-]+\](?!\()|[+-] ?\d+ |={3}|-{3}|\S+@\S+.{0,60}[%$>] |\S+:\d+[:)]"
-    r"|(?:\w*(?:Error|Exception)|error|fatal|panic|warning)(?:\[.{1,40}\])?: |(?:ERROR|WARN|INFO|FAIL|npm ERR)"
+    r"|(?:\w*(?:Error|Exception)|error|fatal|panic|warning)(?:\[.{1,40}\])?: |(?:ERROR|WARN|INFO|FAIL"
+    r"|npm ERR)"
     r"|Traceback |\d{4}-\d\d-\d\d[T ]\d)|(?: {4}|\t)\s*(?![-*•] |\d+\. )\S"
 )
 _SOURCE = (
@@ -23,8 +25,10 @@ _SOURCE = (
 )
 _INTRODUCES_TEXT = re.compile(
     rf"\b(?:(?:this|these|following|here(?:'s| is| are)|from|got|found)\b.{{0,40}}\b(?:{_SOURCE})"
-    r"|says?|said|wrote|writes|sent|reads|pasted?|pasting|copied|forwarded|fwd|summari[sz]e|translate|proofread"
-    r"|dice|dijo|escribió|resume|correo|schreibt|sagt|fasse|écrit|résume|пишет|письмо)\b|邮件|总结|翻译|写道|要約",
+    r"|says?|said|wrote|writes|sent|reads|pasted?|pasting|copied|forwarded|fwd|summari[sz]e|translate"
+    r"|proofread"
+    r"|dice|dijo|escribió|resume|correo|schreibt|sagt|fasse|écrit|résume|пишет|письмо)\b|邮件|总结|翻译|写道"
+    r"|要約",
     re.I,
 )
 _PRESENTS = re.compile(r"\b(?:here(?:'s| is| are)|below|following|pasted|summari[sz]e|translate)\b", re.I)
@@ -40,7 +44,7 @@ _REPORTED = re.compile(
     re.I,
 )
 _END = re.compile(
-    r"(?<!e\.g)(?<!i\.e)(?<!\bvs)(?<!\betc)[.!?]+[\"”')*]*(?=\s)|[。！？।؟]+|(?<=\w)\.\.(?=\w)"
+    r"(?<!e\.g)(?<!i\.e)(?<!\bvs)(?<!\betc)[.!?][\"”')*]{0,4}(?=\s)|[。！？।؟]+|(?<=\w)\.\.(?=\w)"
     r"|\n(?:(?<![^\n]{59}[a-z,]\n)|(?![a-z]))"  # A long line that runs on in lower case was only wrapped.
 )
 _BULLET = re.compile(r"\s*(?:(?:[-*•]|\d{1,2}[.)])\s+)?")

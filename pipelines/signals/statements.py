@@ -34,34 +34,44 @@ def _after(opening: str, *patterns: str) -> str:
 
 _OPENS = r"(?:^|[,;:–—] ?|\s- )[\"*(]*(?:(?:and|but|so|also|please|just|ok|okay|oh|btw|now|then),? )*"
 _TOLD = (
-    r"\b(?:(?:i|we)(?: want| need| expect|'d like| would like) (?:you|us) to|(?:you|we) (?:must|should|need to|have to)"
-    r"|(?:remember|make sure|be sure)(?: to| that you| you| we)|let's|(?:rule|convention|policy|practice) is to"
+    r"\b(?:(?:i|we)(?: want| need| expect|'d like| would like) (?:you|us) to|(?:you|we) (?:must|should"
+    r"|need to|have to)"
+    r"|(?:remember|make sure|be sure)(?: to| that you| you| we)|let's|(?:rule|convention|policy"
+    r"|practice) is to"
     r"|(?:can|could) you(?: please)?) "
 )
 _NOT_AN_ORDER = (
-    r"(?!(?:mind|happy|glad|here|there|welcome|good|great|nice|a|an|the|be (?:here|there|able|afraid|open|willing|ready|happy|glad|\w+ing)|been|feel|hesitate|heard|seen|had|got"
-    r"|thought|knew|saw|said|did|was|were|have|get|know|remember|strive|aim|stop|underestimate|again[.!]|\w+[^e]ed"
+    r"(?!(?:mind|happy|glad|here|there|welcome|good|great|nice|a|an|the|be (?:here|there|able|afraid|open"
+    r"|willing|ready|happy|glad|\w+ing)|been|feel|hesitate|heard|seen|had|got"
+    r"|thought|knew|saw|said|did|was|were|have|get|know|remember|strive|aim|stop|underestimate|again[.!]"
+    r"|\w+[^e]ed"
     r"|(?!bring|ping)\w+ing|\w+[^su]s)\b)[a-z]"
 )
 _HENCEFORTH = (
-    r"\b(?:from now on|from (?:here|today) on|(?<!keep )(?:going|moving) forward|henceforth|^in (?:the )?future"
+    r"\b(?:from now on|from (?:here|today) on|(?<!keep )(?:going|moving) forward|henceforth"
+    r"|^in (?:the )?future"
     r"|as a (?:general )?rule|for future reference)"
 )
 _ONWARD = _any(_HENCEFORTH)
 _ORDER = _any(
     _TOLD,
-    rf"{_OPENS}(?:always|never|don'?t|do not|use|run|keep|write|put|add|start|end|prefix|name|avoid|include|prefer"
+    rf"{_OPENS}(?:always|never|don'?t|do not|use|run|keep|write|put|add|start|end|prefix|name|avoid|include"
+    r"|prefer"
     r"|make|ask|answer|reply|respond|call|send|give|format|sign|commit|check|stop|only|no)\b",
-    r"\b(?:must|should|need to|i (?:want|expect|need)|(?:we|you)(?:'ll| will|'re| are)? (?:be )?(?:always|never|only|us(?:e|ing)))\b",
-    rf"{_HENCEFORTH},? (?:please|all|every|we|(?!(?:i|it|this|that|there|the|you|if|and|with|in|to)\b)[a-z]+ )",
+    r"\b(?:must|should|need to|i (?:want|expect|need)|(?:we|you)(?:'ll| will|'re| are)? (?:be )?(?:always"
+    r"|never|only|us(?:e|ing)))\b",
+    rf"{_HENCEFORTH},? (?:please|all|every|we|(?!(?:i|it|this|that|there|the|you|if|and|with|in"
+    r"|to)\b)[a-z]+ )",
 )
 _ALWAYS = _any(
     rf"(?:{_OPENS}|{_TOLD}|{_OPENS}we |\bthat we )(?:always|never(?: ever)?) {_NOT_AN_ORDER}",
     r"\bmust (?:always|never) \w",
 )
 _LASTING_ELSEWHERE = (
-    r"\b(?:siempre|nunca|jamás|a partir de ahora|de ahora en adelante|sempre|a partir de agora|d'ora in poi|toujours"
-    r"|jamais|désormais|dorénavant|immer|niemals|nie mehr|ab jetzt|ab sofort|künftig|altijd|nooit|voortaan|zawsze"
+    r"\b(?:siempre|nunca|jamás|a partir de ahora|de ahora en adelante|sempre|a partir de agora|d'ora in poi"
+    r"|toujours"
+    r"|jamais|désormais|dorénavant|immer|niemals|nie mehr|ab jetzt|ab sofort|künftig|altijd|nooit|voortaan"
+    r"|zawsze"
     r"|nigdy|всегда|никогда|отныне|впредь|завжди|ніколи|asla|her zaman|selalu|luôn|دائم\w*)\b"
     r"|以后|今后|从现在|总是|始终|永远|一律|必须|禁止|今後|これからは|常に|必ず|絶対に|항상|앞으로|절대|हमेशा"
 )
@@ -72,11 +82,14 @@ _RULE = _any(
     _after(
         _OPENS,
         r"(?:do not|don'?t|avoid|stop) (?!(?:worry|hesitate|know|think|understand|see|care|be|get|mind)\b)\w",
-        r"no (?!(?:problem|worries|way|idea|need|thanks|it|i|that|this)\b)\w+(?: \w+){0,2}(?:!|,? please| ever)",
-        r"(?:we (?:only )?(?:use|don'?t use|do not use|deploy|keep)|only (?:use|run)|whenever|every time you)\b",
+        r"no (?!(?:problem|worries|way|idea|need|thanks|it|i|that|this)\b)\w+(?: \w+){0,2}(?:!|,? please"
+        r"| ever)",
+        r"(?:we (?:only )?(?:use|don'?t use|do not use|deploy|keep)|only (?:use|run)|whenever"
+        r"|every time you)\b",
         r"(?:remember|keep in mind|for the record)(?: that|:)",
         r"(?:before|after) (?:you \w+|\w+ing|every|each)\b[^,]{0,40}, (?!(?:i|it|the|we)\b)",
-        r"(?:use|keep|run|write|put|name|prefer)\b.*\b(?:all|every|whenever|only|this (?:repo|project|codebase))\b",
+        r"(?:use|keep|run|write|put|name|prefer)\b.*\b(?:all|every|whenever|only|this (?:repo|project"
+        r"|codebase))\b",
         r"(?:make sure (?:to|you)|be sure to|remember to|fyi|i (?:already )?told you|you (?:keep|always))\b",
     ),
     _after(
@@ -107,10 +120,12 @@ _TASTE = _any(
         r" (?:don'?t|do not|never) want (?:you to|to (?:have|see|use)|any)\b",
         r" like (?:my|to have|it when)\b|(?:'?m| am) allergic\b",
     ),
-    r"my preference|^(?:please )?call me\b|prefiero|prefiro|preferisco|je préfère|ich bevorzuge|предпочитаю|我不?喜欢|が好き",
+    r"my preference|^(?:please )?call me\b|prefiero|prefiro|preferisco|je préfère|ich bevorzuge|предпочитаю"
+    r"|我不?喜欢|が好き",
 )
 _DECISION = _any(
-    r"\b(?:let'?s|we'll|we will|we're|we are) (?:stick|sticking|stay|go|going|standardi[sz]e) (?:to|with|on)\b(?<!going to)",
+    r"\b(?:let'?s|we'll|we will|we're|we are) (?:stick|sticking|stay|go|going|standardi[sz]e) (?:to|with"
+    r"|on)\b(?<!going to)",
     r"\bwe(?:'ve| have)? (?:decided|chose|agreed|settled on|picked|switched|moved|migrated|renamed)\b",
     r"\b(?:the )?decision(?: is|:)",
 )
@@ -122,12 +137,14 @@ _CONTRAST = _any(
 _CUES = {Signal.TASTE: _TASTE, Signal.DECISION: _DECISION, Signal.CORRECTION: _CONTRAST, Signal.RULE: _RULE}
 _OBJECTS = _any(
     r"^\W*(?:no+|nope|wrong|stop|wait|actually|nein|non|não|нет)\b[,.!:]",
-    r"\b(?:that'?s (?:not|wrong)|i (?:already )?(?:told you|said)|i undid|instead\b|not what i)|^(?:不对|不是|違)",
+    r"\b(?:that'?s (?:not|wrong)|i (?:already )?(?:told you|said)|i undid|instead\b|not what i)|^(?:不对|不是"
+    r"|違)",
 )
 _WITHDRAWS = _any(
     r"\b(?:forget|ignore|disregard|scrap|drop|scratch) (?:about )?(?:(?:the|that|my|our) (?:\S+ ){0,3}"
     r"(?:rule|convention|instruction|requirement|policy|preference)|what i (?:said|told you))",
-    r"\b(?:we|you|i) (?:no longer|don'?t|do not) (?:need|have|use|require|want)\b(?:(?<=longer need)|.*\bany ?more\b)",
+    r"\b(?:we|you|i) (?:no longer|don'?t|do not) (?:need|have|use|require|want)\b(?:(?<=longer need)"
+    r"|.*\bany ?more\b)",
     r"\b(?:we|you|i) no longer \w|\bno longer (?:applies|apply|holds|needed|required|necessary)\b",
     r"\b(?:olvida la regla|vergiss die regel|oublie la règle|забудь правило)|不再需要",
 )
@@ -139,18 +156,23 @@ _ONE_OFF = _any(
 )
 _TASK = _any(
     r"^\W*(?:(?:ok|okay|now|yes|and|also|then|please|just|can you|could you|let'?s),? )*"
-    r"(?:add|fix|rename|create|make(?! sure)|build|implement|update|change|move|remove|delete|open|commit|push|merge"
-    r"|bump|revert|undo|show|explain|summari[sz]e|find|look|investigate|review|refactor|book|cancel|draft|try|go ahead"
+    r"(?:add|fix|rename|create|make(?! sure)|build|implement|update|change|move|remove|delete|open|commit"
+    r"|push|merge"
+    r"|bump|revert|undo|show|explain|summari[sz]e|find|look|investigate|review|refactor|book|cancel|draft|try"
+    r"|go ahead"
     r"|get rid|reduce|write (?:me|a|an|some)|run the|help)\b"
 )
 _GENERAL = _any(
-    r"\b(?:all|every|each|any|when|before|after|unless|only|because|since|not|don'?t|instead|rather|must|should)\b",
+    r"\b(?:all|every|each|any|when|before|after|unless|only|because|since|not|don'?t|instead|rather|must"
+    r"|should)\b",
     # A plural with no article is a class of things: "Write commit messages in English".
-    r"(?:^\w+|\bfor|\bto) (?:(?!(?:the|a|an|my|our|this|these|those)\b)[\w-]+ ){0,2}(?!this\b)[a-z]{2,}[^su ]s\b",
+    r"(?:^\w+|\bfor|\bto) (?:(?!(?:the|a|an|my|our|this|these"
+    r"|those)\b)[\w-]+ ){0,2}(?!this\b)[a-z]{2,}[^su ]s\b",
 )
 _ASKS = _any(
     r"[?？؟]\W*$|[吗か]\W*$",
-    r"^\W*(?:(?:why|how|what|where|which) (?:do|does|did|is|are|would|should|can|about)|(?:do|should|can) (?:i|we)"
+    r"^\W*(?:(?:why|how|what|where|which) (?:do|does|did|is|are|would|should|can|about)|(?:do|should"
+    r"|can) (?:i|we)"
     r"|is (?:it|there|this|that)|does|did|are (?:you|we|there))\b",
 )
 _POLITE = _any(
@@ -160,7 +182,8 @@ _UNSURE = _any(
     r"\b(?:maybe|perhaps|i wonder|not sure|what if|suppose|imagine|hypothetically|used to|pretend)\b"
 )
 _COURTESY = _any(
-    r"\b(?:feel free|hesitate|reach out|my door|keep up the|look(?:ing)? forward|thank you|proud of|here to (?:help|support))"
+    r"\b(?:feel free|hesitate|reach out|my door|keep up the|look(?:ing)? forward|thank you|proud of"
+    r"|here to (?:help|support))"
 )
 
 

@@ -29,7 +29,8 @@ def test_turns_show_their_index_role_and_date_and_gaps_are_marked():
         human("Ship it", tuesday),
     ]
     assert condensed(*turns).parts == [
-        "[date 2025-03-10 Mon]\n[0 human] Fix it\n[…]\n[2 assistant] Fixed.\n[date 2025-03-11 Tue]\n[3 human] Ship it"
+        "[date 2025-03-10 Mon]\n[0 human] Fix it\n[…]\n[2 assistant] Fixed.\n[date 2025-03-11 Tue]\n[3 "
+        "human] Ship it"
     ]
 
 

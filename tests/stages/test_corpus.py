@@ -133,7 +133,7 @@ def test_another_sentence_of_the_person_does_not_activate_a_lesson(transcripts, 
 
 
 def mentoring(corpus):
-    """Each offline lesson of MemoryCode, and whether it has half the words of a rule that its session gives."""
+    """Each offline lesson of MemoryCode, and whether it has half the words of one of its session's rules."""
     for path in sorted((corpus / "memorycode").glob("dialogue_*.json")):
         dialogue = json.loads(path.read_text())
         mentor, mentee = dialogue["context"]["mentor"], dialogue["context"]["mentee"]
