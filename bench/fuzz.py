@@ -131,7 +131,7 @@ def _check_redaction(text: str) -> None:
 
 
 def _damaged_markdown(rng: random.Random) -> str:
-    text = f"# Notes\n\n```sh\nmake\n```\n\n{block.begin('kept by Dreaming')}\n- Use pnpm.\n{block.END}\n\nMine.\n"
+    text = f"# Notes\n\n```sh\nmake\n```\n\n{block.begin('v1')}\n- Use pnpm.\n{block.END}\n\nMine.\n"
     return damaged_text(rng, text, [*_MARKS, "<!--", "-->", "~~~\n", f"{block.END}\n", "<<<<<<< ours\n"])
 
 

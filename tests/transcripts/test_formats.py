@@ -295,7 +295,7 @@ RECOUNTED = {
     "claude-code/entirecli-04.jsonl": {"human turns": 8},
     "codex/bridge-02.jsonl": {"human turns": 15},
     "codex/gitsync-01-forked-subagent.jsonl": {"tool calls": 3},
-    "atif/terminus-continued.json": {"tool calls": 3},
+    "atif/terminus-continued.json": {"tool calls": 4},
     "chatgpt-export/branches.json": {"human turns": 3},
 }
 
