@@ -45,7 +45,10 @@ def program(name):
 class Postgres:
     def __init__(self):
         initdb = program("initdb")
-        self.port, self._folder = free_port(), tempfile.mkdtemp(prefix="dreaming-postgres-")
+        # Each test's database is hundreds of small files, which are far quicker in memory where there is room.
+        roomy = Path("/dev/shm").is_dir() and shutil.disk_usage("/dev/shm").free > 4 << 30
+        self._folder = tempfile.mkdtemp(prefix="dreaming-postgres-", dir="/dev/shm" if roomy else None)
+        self.port = free_port()
         self._run_as = (
             {"user": "nobody", "cwd": "/"} if os.geteuid() == 0 else {}
         )  # It refuses to run as root.
