@@ -49,8 +49,8 @@ def _lines(body: str, padded: bool) -> Iterator[tuple[Role, str]]:
     """aider ends its own lines in two spaces, which tells them from the model's headings and quotes."""
     role, continues, fenced = Role.TOOL, False, False
     for line in body.split("\n"):
-        own = line.endswith("  ") if padded else not fenced
-        if own and line.startswith(("#### ", "####\t")):
+        own = line.endswith(("  ", "\xa0\xa0")) if padded else not fenced
+        if own and line.startswith("####") and line[4:5].isspace():
             role, continues, fenced = Role.HUMAN, False, False
             yield role, line[5:].rstrip()
         elif continues or (
