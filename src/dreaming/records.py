@@ -218,9 +218,19 @@ class QueueHealth(Record):
     """Why no job starts now."""
 
 
+class Outcomes(Record):
+    """Did memory help? The counts of the active entries, added up."""
+
+    given: int
+    missed: int
+    helped: int
+    wrong: int
+
+
 class ProjectStatus(QueueHealth):
     pending: int
     """Proposals that wait for a person."""
+    outcomes: Outcomes
     last_dream_at: datetime | None
     last_night_at: datetime | None
     daily_tokens: int

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from dreaming.cli import dreams, memories, recall, review, service, upkeep
+from dreaming.cli import dreams, jobs, memories, operating, recall, review, service, tokens, upkeep
 from dreaming.errors import BadInput, DreamingError
 
 app = typer.Typer(
@@ -22,6 +22,9 @@ app.add_typer(recall.app)
 app.add_typer(review.app, name="review")
 app.add_typer(upkeep.app)
 app.add_typer(service.app)
+app.add_typer(operating.app)
+app.add_typer(jobs.app, name="jobs")
+app.add_typer(tokens.app, name="token")
 
 
 def _version(asked: bool) -> None:

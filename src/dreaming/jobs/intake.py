@@ -29,7 +29,7 @@ def _named(name: str, transcripts: Sequence[Transcript]) -> list[Transcript]:
     """`name` goes to the session that calls itself so, else to the first. The others are named after it."""
     main = next((one for one in transcripts if one.id == name), transcripts[0])
     others = [replace(one, id=_beside(name, one.id)) for one in transcripts if one is not main]
-    return [main if main.id == name else replace(main, id=name, named=True), *others]
+    return [main if main.id == name else replace(main, id=name, named=main.named or main.id != name), *others]
 
 
 def _beside(name: str, own: str) -> str:

@@ -5,8 +5,11 @@ from collections.abc import Callable
 from functools import partial
 
 from dreaming.jobs import leases
+from dreaming.jobs.notices import announce
+from dreaming.jobs.queue import enqueue_dream
 from dreaming.jobs.schedule import schedule_nights
 from dreaming.jobs.timer import survive
+from dreaming.recall.idle import receive_idle
 from dreaming.runtime import Runtime
 from dreaming.settings import Settings
 
@@ -19,9 +22,17 @@ def expire_leases(runtime: Runtime) -> None:
             log.warning("Took %d jobs back from silent workers.", count)
 
 
+def queue_idle_sessions(runtime: Runtime) -> None:
+    with runtime.store.write() as db:
+        for session in receive_idle(db, now := runtime.clock(), runtime.settings.idle_hours):
+            enqueue_dream(db, session, now)
+
+
 STEPS: list[Callable[[Runtime], object]] = [
     expire_leases,
+    queue_idle_sessions,
     schedule_nights,
+    announce,
 ]
 
 

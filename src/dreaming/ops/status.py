@@ -7,14 +7,14 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from dreaming.jobs import queue
-from dreaming.records import ProjectStatus, QueueHealth
+from dreaming.records import Outcomes, ProjectStatus, QueueHealth
 from dreaming.runtime import Runtime
 from dreaming.settings import Settings
 from dreaming.store import projects, spend
-from dreaming.store.tables.memory import ChangeRow, RunRow
+from dreaming.store.tables.memory import ChangeRow, MemoryRow, RunRow
 from dreaming.store.tables.service import JobRow
 from dreaming.store.tables.sessions import SessionRow
-from dreaming.vocabulary import JobStatus, State
+from dreaming.vocabulary import JobStatus, State, Status
 
 BARREN_DREAMS = 30
 """Most sessions teach nothing, so it takes many in a row to mean something."""
@@ -45,6 +45,7 @@ def status_of(db: Session, project: str, settings: Settings, now: datetime) -> P
         **health.model_dump(),
         pending=db.scalar(select(func.count(ChangeRow.id)).filter_by(project=project, state=State.PENDING))
         or 0,
+        outcomes=_outcomes(db, project),
         last_dream_at=dreams[0].at if dreams else None,
         last_night_at=nights[0].at if nights else None,
         daily_tokens=projects.settings_of(db, project, settings).daily_tokens,
@@ -52,6 +53,14 @@ def status_of(db: Session, project: str, settings: Settings, now: datetime) -> P
         total=spend.usage(db, project),
         warnings=[warning for warning in warnings if isinstance(warning, str) and warning],
     )
+
+
+def _outcomes(db: Session, project: str) -> Outcomes:
+    sums = [
+        func.coalesce(func.sum(getattr(MemoryRow, name)), 0).label(name) for name in Outcomes.model_fields
+    ]
+    active = select(*sums).where(MemoryRow.project == project, MemoryRow.status == Status.ACTIVE)
+    return Outcomes.model_validate(db.execute(active).one())
 
 
 def _latest(db: Session, project: str, kind: str, count: int) -> Sequence[RunRow]:

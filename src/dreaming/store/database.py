@@ -26,11 +26,14 @@ class Store:
         self._turn = threading.RLock() if self.engine.name == "sqlite" else nullcontext()
 
     @classmethod
+    def at(cls, settings: Settings) -> "Store":
+        """The configured store, in whatever format it has."""
+        return cls(settings.database_url or URL.create("sqlite", database=str(settings.home / "dreaming.db")))
+
+    @classmethod
     def open(cls, settings: Settings) -> "Store":
         """The configured store, made or upgraded as needed."""
-        store = cls(
-            settings.database_url or URL.create("sqlite", database=str(settings.home / "dreaming.db"))
-        )
+        store = cls.at(settings)
         store.upgrade()
         return store
 

@@ -63,6 +63,12 @@ def issue_first(db: Session, now: datetime) -> str | None:
     return issue(db, "admin", Access.ADMIN, (), now)[1]
 
 
+def listed(db: Session, project: str | None) -> list[TokenRow]:
+    """All of them, or those that are good for `project`."""
+    rows = db.scalars(select(TokenRow).order_by(TokenRow.id))
+    return [row for row in rows if project is None or not row.projects or project in row.projects]
+
+
 def revoke(db: Session, token_id: str, now: datetime) -> TokenRow:
     row = db.get(TokenRow, check_name("id", token_id))
     if row is None:

@@ -4,17 +4,20 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
+from fastapi_offline import FastAPIOffline
 
 from dreaming.errors import DreamingError
 from dreaming.runtime import Runtime
-from dreaming.web import bodies, errors, health, jobs, memories, proposals, recall, upkeep, webhook
+from dreaming.web import bodies, errors, health, jobs, memories, proposals, recall, traffic, upkeep, webhook
+from dreaming.web.console import routes as console
 
 
 def create_app(runtime: Runtime) -> FastAPI:
-    app = FastAPI(title="Dreaming", version=version("dreaming"))
+    app = FastAPIOffline(title="Dreaming", version=version("dreaming"), redoc_url=None)
     app.state.runtime = runtime
     app.state.wake = lambda: None  # `serve` puts its workers' bell here.
     app.add_middleware(bodies.BodyLimit)
+    app.add_middleware(traffic.Traffic)
     app.add_exception_handler(DreamingError, errors.refusal)
     app.add_exception_handler(RequestValidationError, errors.invalid)
     app.include_router(webhook.router)
@@ -24,4 +27,5 @@ def create_app(runtime: Runtime) -> FastAPI:
     app.include_router(recall.router)
     app.include_router(upkeep.router)
     app.include_router(jobs.router)
+    app.include_router(console.router)
     return app

@@ -1,6 +1,14 @@
 """Routes for whatever watches the service."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+
+from dreaming.ops.doctor import check_redis
+from dreaming.ops.metrics import ProjectMetrics
+from dreaming.ops.status import status
+from dreaming.web import traffic
+from dreaming.web.access import Visitor
 
 router = APIRouter(tags=["health"])
 
@@ -9,3 +17,23 @@ router = APIRouter(tags=["health"])
 async def alive() -> dict[str, str]:
     """200 while the process answers. It needs no token, and asks nothing of the database."""
     return {"status": "ok"}
+
+
+@router.get("/readyz")
+def ready(visit: Visitor) -> dict[str, str]:
+    """200 while sessions can be accepted, and 503 when the database is down. No Redis only delays work."""
+    settings = visit.runtime.settings
+    redis = ("ok" if check_redis(settings).ok else "down") if settings.redis_url else "unused"
+    with visit.runtime.store.read() as db:
+        db.connection().exec_driver_sql("SELECT 1 FROM jobs LIMIT 1")
+    return {"status": "degraded" if redis == "down" else "ok", "database": "ok", "redis": redis}
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+def metrics(visit: Visitor) -> Response:
+    """Prometheus metrics of the token's projects. A token for every project gets request times too."""
+    projects = status(visit.runtime, visit.caller.projects)
+    text = generate_latest(ProjectMetrics(projects, visit.runtime.clock()))
+    if not visit.caller.projects:
+        text += generate_latest(traffic.SECONDS)
+    return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)

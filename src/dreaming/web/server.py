@@ -17,6 +17,7 @@ from dreaming.web.signatures import key_of
 
 if TYPE_CHECKING:
     from dreaming.jobs.embedded import Embedded
+    from dreaming.worker.broker import Bell
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +63,11 @@ def _show_first_token(runtime: Runtime) -> None:
         print(f"Your admin token, shown only this once: {token}", file=sys.stderr, flush=True)
 
 
-def _jobs(runtime: Runtime, concurrency: int) -> "Embedded":
+def _jobs(runtime: Runtime, concurrency: int) -> "Embedded | Bell":
+    if runtime.settings.redis_url:
+        from dreaming.worker.broker import Bell
+
+        return Bell(runtime.settings)
     from dreaming.jobs.embedded import Embedded
 
     return Embedded(runtime, concurrency)

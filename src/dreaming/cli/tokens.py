@@ -1,0 +1,90 @@
+"""Commands on tokens and webhook secrets."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from dreaming.cli.operating import OneProject, own_settings
+from dreaming.cli.options import Json
+from dreaming.cli.terminal import answer, line, note
+from dreaming.errors import BadInput
+from dreaming.vocabulary import Access
+
+if TYPE_CHECKING:
+    from dreaming.runtime import Runtime
+    from dreaming.store.tables.service import TokenRow
+
+app = typer.Typer(help="Make, list and revoke tokens and webhook secrets.", no_args_is_help=True)
+
+
+@app.command()
+def create(
+    name: Annotated[str, typer.Argument(help="Who will use it. The history shows this name.")],
+    role: Annotated[Access, typer.Option(help="What it may do.")] = Access.AGENT,
+    project: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A project that it is for; repeat it. Default: all."),
+    ] = None,
+    webhook: Annotated[
+        bool, typer.Option("--webhook", help="Make a Standard Webhooks secret, which can only send sessions.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Make a token. It is shown once."""
+    from dreaming.store import tokens
+
+    if webhook and role is not Access.AGENT:
+        raise BadInput("A webhook secret can only send sessions, so it takes no --role.")
+    runtime, projects = _runtime(), project or []
+    with runtime.store.write() as db:
+        if webhook:
+            row, token = tokens.issue_secret(db, name, projects, runtime.clock())
+        else:
+            row, token = tokens.issue(db, name, role, projects, runtime.clock())
+    answer(_public(row) | {"token": token}, as_json, lambda _: print(token))
+    note(f"Keep it now: it is not shown again. To revoke it: dreaming token revoke {row.id}")
+
+
+@app.command("list")
+def list_(project: OneProject = None, as_json: Json = False) -> None:
+    """List tokens and webhook secrets, without their values."""
+    from dreaming.store import tokens
+
+    with _runtime().store.read() as db:
+        found = [_public(row) for row in tokens.listed(db, project)]
+    answer(found, as_json, _show)
+    if not found:
+        note("There are no tokens. Make one with: dreaming token create NAME")
+
+
+@app.command()
+def revoke(
+    wanted: Annotated[str, typer.Argument(metavar="ID", help="From `dreaming token list`.")],
+    as_json: Json = False,
+) -> None:
+    """Stop a token or a webhook secret from working, at once."""
+    from dreaming.store import tokens
+
+    runtime = _runtime()
+    with runtime.store.write() as db:
+        revoked = _public(tokens.revoke(db, wanted, runtime.clock()))
+    answer(revoked, as_json, lambda one: _show([one]))
+
+
+def _runtime() -> "Runtime":
+    from dreaming.runtime import Runtime
+
+    return Runtime.open(own_settings())
+
+
+def _public(row: "TokenRow") -> dict[str, Any]:
+    shown = ("id", "name", "role", "projects", "created_at", "revoked_at")
+    return {name: getattr(row, name) for name in shown} | {"webhook": row.secret is not None}
+
+
+def _show(tokens: list[dict[str, Any]]) -> None:
+    for one in tokens:
+        kind = "webhook secret" if one["webhook"] else one["role"]
+        projects = ", ".join(one["projects"]) or "every project"
+        revoked = "  revoked" if one["revoked_at"] else ""
+        line((one["id"], "dim"), f"  {one['name']}  ({kind}; {projects})", (revoked, "red"))

@@ -1,0 +1,109 @@
+"""Trying each thing that Dreaming depends on, and saying what to do about one that fails."""
+
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+from pydantic import BaseModel
+
+from dreaming.errors import BadAnswer, DreamingError, ModelError, Unavailable
+from dreaming.settings import Settings
+from dreaming.store import migrations, projects
+from dreaming.store.database import Store
+
+_MODEL_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    ok: bool
+    detail: str
+    remedy: str = ""
+
+
+class _Probe(BaseModel):
+    ok: bool
+
+
+def examine(settings: Settings) -> list[Check]:
+    if settings.url:
+        return [check_server(settings)]
+    return [check_database(settings), check_redis(settings), check_model(settings), check_embedder()]
+
+
+def check_server(settings: Settings) -> Check:
+    from dreaming.client.server import Server
+
+    try:
+        ready = Server(settings.url, settings.token).get("/readyz")
+    except DreamingError as error:
+        return Check("server", False, str(error), "Check DREAMING_URL and DREAMING_TOKEN.")
+    if ready["status"] != "ok":
+        detail = f"{settings.url} accepts sessions, but its Redis is down."
+        return Check("server", False, detail, "Run `dreaming doctor` on the server.")
+    return Check("server", True, f"{settings.url} is ready, and takes your token.")
+
+
+def check_database(settings: Settings) -> Check:
+    try:
+        with closing(Store.open(settings)) as store, store.write() as db:
+            place = store.engine.url.set(query={}).render_as_string(hide_password=True)
+            revision, count = migrations.revision_of(db.connection()), len(projects.names(db))
+    except Unavailable as error:
+        detail = str(error).removesuffix(" Try `dreaming doctor`.")
+        remedy = (
+            "Start the database, and check DREAMING_DATABASE_URL. If it is damaged, see `dreaming restore`."
+        )
+        return Check("database", False, detail, remedy)
+    except DreamingError as error:
+        return Check("database", False, str(error), "Check DREAMING_DATABASE_URL and DREAMING_HOME.")
+    return Check("database", True, f"{place}, format {revision}, projects: {count}.")
+
+
+def check_redis(settings: Settings) -> Check:
+    if not settings.redis_url:
+        return Check("redis", True, "Not used: `dreaming serve` runs the jobs itself.")
+    from redis import RedisError
+
+    from dreaming.worker.broker import redis_for
+
+    try:
+        with redis_for(settings) as redis:
+            policy = redis.info("memory").get("maxmemory_policy", "noeviction")
+    except (DreamingError, RedisError, ValueError) as error:
+        remedy = "Start Redis, and check DREAMING_REDIS_URL. Sessions are kept, and wait until it is back."
+        return Check("redis", False, str(error), remedy)
+    advice = (
+        "" if policy == "noeviction" else "Set its maxmemory-policy to noeviction, or jobs may start late."
+    )
+    return Check("redis", True, f"It answers, with the memory policy {policy}.", advice)
+
+
+def check_model(settings: Settings) -> Check:
+    """One small request, since only an answer shows that the key, the model and the quota are all good."""
+    if settings.offline:
+        remedy = "Set OPENAI_API_KEY or OPENAI_BASE_URL to use a model."
+        return Check("model", True, "Offline: lessons are found by rules.", remedy)
+    from dreaming.llm.answers import parse, schema_of
+    from dreaming.llm.chat import Chat
+
+    chat = Chat(replace(settings, model_timeout=min(settings.model_timeout, _MODEL_SECONDS)))
+    try:
+        reply = chat.complete("Answer in JSON.", 'Answer {"ok": true}.', schema_of(_Probe), 500)
+        parse(reply, _Probe)
+    except BadAnswer as error:
+        return Check("model", False, str(error), "Set DREAMING_MODEL to a model that can answer in JSON.")
+    except ModelError as error:
+        return Check("model", False, str(error), "Check OPENAI_BASE_URL, OPENAI_API_KEY and DREAMING_MODEL.")
+    return Check(
+        "model", True, f"{chat.model} answers.", "" if chat.price else "Set DREAMING_PRICE to see costs."
+    )
+
+
+def check_embedder() -> Check:
+    from dreaming.llm.embed import Embedder
+
+    embedder = Embedder()
+    if embedder.embed(["a check"]) is None:
+        return Check("embedder", False, "Matching uses words only.", embedder.problem or "")
+    return Check("embedder", True, f"{embedder.name} is loaded.")
