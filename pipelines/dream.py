@@ -17,6 +17,7 @@ from dreaming.pipelines.extract import Extraction, extract
 from dreaming.pipelines.judge import Judge
 from dreaming.pipelines.lessons import Dropped, Observation, Sighting
 from dreaming.pipelines.meter import Meter, release_answers
+from dreaming.pipelines.misses import count_misses
 from dreaming.pipelines.observe import Setback, observe, setbacks
 from dreaming.pipelines.offline import extract_offline, summarize_offline
 from dreaming.pipelines.prune import prune
@@ -25,6 +26,7 @@ from dreaming.pipelines.signals.moments import Moment, find_moments
 from dreaming.pipelines.vectors import fill_vectors
 from dreaming.pipelines.verify import verify
 from dreaming.pipelines.worklog import Worklog
+from dreaming.recall.idle import close_checkpoint
 from dreaming.records import Change, Usage
 from dreaming.runtime import Runtime
 from dreaming.store import sessions, views
@@ -80,6 +82,7 @@ def dream(runtime: Runtime, project: str, session_id: str, guard: Guard | None =
         with runtime.store.write() as db:
             db.execute(update(SessionRow).filter_by(project=project, id=session_id).values(error=str(error)))
         return Dream(session_id, project, "failed", usage=meter.usage if meter else Usage(), error=error)
+    runtime.servings.flush()
     with runtime.ledger(project, "dream", "dream") as ledger:
         if guard:
             guard(ledger.db)
@@ -134,9 +137,11 @@ def _commit(
     dropped = found.dropped + [outcome for outcome in outcomes if isinstance(outcome, Dropped)]
     prune(ledger, index, transcript, session, found.setbacks)
     _keep_episode(ledger, session, transcript, found)
+    count_misses(ledger, session, transcript, found.claims)
+    close_checkpoint(db, session, transcript, ledger.now)
     _keep_run(ledger, meter, session, transcript, found, dropped)
     changes = views.changes(db, list(ledger.changes.values()))
-    worklog, run = found.extraction.worklog, ledger.run
+    worklog, run = _worklog(session), ledger.run
     return Dream(session.id, session.project, "dreamed", worklog, run.id, changes, dropped, run.notes, usage)
 
 

@@ -1,6 +1,7 @@
 """Settings, read from the environment. Each field's `help` is its entry in the manual."""
 
 import os
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -52,6 +53,18 @@ def _price(text: str) -> tuple[float, float]:
         raise ValueError("write two prices, such as 0.10,0.50")
     prompt, answer = map(at_least(0, float), text.split(","))
     return prompt, answer
+
+
+def _web_address(text: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/]\S*", text):
+        raise ValueError("write a URL that starts with https:// or http://")
+    return text
+
+
+def _signing_secret(text: str) -> str:
+    if not re.fullmatch(r"whsec_(?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2,3}={0,2})?", text):
+        raise ValueError("write whsec_ and then random bytes in base64")
+    return text
 
 
 def _folder(text: str) -> Path:
@@ -127,6 +140,12 @@ class Settings:
         default=1500,
         metadata=_about("The size budget of the hot tier, which every session loads.", at_least(50)),
     )
+    idle_hours: float = field(
+        default=12,
+        metadata=_about(
+            "A session with no end is dreamed this long after its last checkpoint.", at_least(0, float)
+        ),
+    )
     retention_days: int = field(
         default=0,
         metadata=_about(
@@ -141,8 +160,22 @@ class Settings:
         default="",
         metadata=_about("A Standard Webhooks secret (`whsec_...`) that is good for every project."),
     )
+    notice_url: str = field(
+        default="",
+        metadata=_about(
+            "A Slack-compatible webhook, told when a night leaves proposals or jobs keep failing.", _web_address
+        ),
+    )
+    notice_secret: str = field(
+        default="",
+        metadata=_about("A Standard Webhooks secret (`whsec_...`) to sign notices with.", _signing_secret),
+    )
     lease_seconds: float = field(
-        default=60, metadata=_about("How long a silent worker keeps its job. Waits between attempts scale with it.", at_least(0.5, float))
+        default=60,
+        metadata=_about(
+            "How long a silent worker keeps its job. Waits between attempts scale with it.",
+            at_least(0.5, float),
+        ),
     )
 
     @property

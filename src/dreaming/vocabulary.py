@@ -4,6 +4,7 @@ from enum import StrEnum
 from typing import Literal
 
 Decision = Literal["approve", "reject", "keep-both"]
+Verdict = Literal["helped", "wrong"]
 Mark = Literal["forget", "archive", "restore", "pin", "unpin"]
 
 

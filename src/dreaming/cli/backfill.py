@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from dreaming.cli import show
-from dreaming.cli.options import connect
+from dreaming.cli.options import connect, local
 from dreaming.cli.terminal import line, note, print_json, warn
+from dreaming.client.backend import Backend
 from dreaming.client.local import Local
 from dreaming.client.rehearsal import Rehearsal
-from dreaming.errors import BadInput, ModelError
+from dreaming.errors import BadInput, ModelError, Unauthorized
 from dreaming.pipelines.dream import Dream
 from dreaming.records import Change, Usage
 from dreaming.runtime import Runtime
@@ -24,21 +25,30 @@ from dreaming.transcripts.gather import Found, Unread, gather
 from dreaming.vocabulary import State
 
 GIVE_UP_AFTER = 5
-"""Failures in a row, after which the model is taken to be down and the remaining sessions are kept for later."""
+"""Failures in a row, after which the model is taken to be down and the other sessions are kept for later."""
 
 
 class Backfill:
     def __init__(self, project: str | None, *, offline: bool, dry_run: bool, as_json: bool) -> None:
         settings = Settings.load()
-        self._runtime = Runtime.open(replace(settings, api_key="", base_url="") if offline else settings)
-        self._rehearsal = Rehearsal(self._runtime) if dry_run else None
+        if settings.url and (offline or dry_run):
+            flag = "--offline" if offline else "--dry-run"
+            raise BadInput(
+                f"{flag} needs a local store, and DREAMING_URL names a server, "
+                "which dreams in its own way. Leave the flag out, or unset DREAMING_URL."
+            )
+        settings = replace(settings, api_key="", base_url="") if offline else settings
+        self._runtime = None if settings.url else Runtime.open(settings)
+        self._rehearsal = Rehearsal(self._runtime) if self._runtime and dry_run else None
+        self._connect = cache(self._open)
         self._project, self._as_json = project, as_json
         self._project_of = cache(project_of)
-        self._queue: list[tuple[datetime | None, Local, str]] = []
+        self._queue: list[tuple[datetime | None, Backend, str]] = []
         self._unread: list[Unread] = []
-        if self._runtime.settings.offline:
+        if self._runtime and settings.offline:
             note(
-                "Running offline: lessons are found by rules, not by a model. Set OPENAI_API_KEY or OPENAI_BASE_URL for more."
+                "Running offline: lessons are found by rules, not by a model. "
+                "Set OPENAI_API_KEY or OPENAI_BASE_URL for more."
             )
 
     def take(self, paths: Iterable[Path]) -> None:
@@ -50,9 +60,11 @@ class Backfill:
         self._queue.sort(key=lambda queued: queued[0] or datetime.min.replace(tzinfo=UTC))
 
     def take_unfinished(self) -> None:
-        """The sessions that an earlier run stored and could not dream."""
+        """Idle sessions, and those that an earlier run could not dream. A server sees to its own."""
         memory = self._connect(self._project_for(None, None))
-        self._queue += [(None, memory, session_id) for session_id in memory.undreamed()]
+        if isinstance(memory, Local):
+            memory.receive_idle()
+            self._queue += [(None, memory, session_id) for session_id in memory.undreamed()]
 
     def dream(self) -> int:
         """Returns the exit code."""
@@ -80,6 +92,8 @@ class Backfill:
         memory = self._connect(self._project_for(found.transcript.cwd, found.transcript.git_remote))
         try:
             session_id, ended_at = memory.receive(found.transcript, found.saved_at)
+        except Unauthorized:
+            raise
         except BadInput as error:
             self._report(Unread(found.path, BadInput(f"{found.path}: {error}")))
         else:
@@ -95,10 +109,9 @@ class Backfill:
     def _project_for(self, cwd: str | None, remote: str | None) -> str:
         return self._project_of(cwd or str(Path.cwd()), remote) if self._project is None else self._project
 
-    def _connect(self, project: str) -> Local:
-        return connect(
-            project, runtime=self._rehearsal.runtime_for(project) if self._rehearsal else self._runtime
-        )
+    def _open(self, project: str) -> Backend:
+        runtime = self._rehearsal.runtime_for(project) if self._rehearsal else self._runtime
+        return local(runtime, project) if runtime else connect(project)
 
     def _tell(self, dream: Dream) -> None:
         if not self._as_json:
@@ -133,14 +146,10 @@ class Backfill:
         statuses = Counter(one.status for one in dreams) + Counter({"unreadable": len(self._unread)})
         states = Counter(change.state for change in _changes(dreams))
         sessions = ", ".join(f"{count} {status}" for status, count in statuses.items()) or "none found"
-        changes = f"{states[State.APPLIED]} applied, {states[State.PENDING]} pending"
+        dropped = sum(len(one.dropped) for one in dreams)
+        changes = f"{states[State.APPLIED]} applied, {states[State.PENDING]} pending, {dropped} dropped"
         cost = show.cost(sum((one.usage for one in dreams), Usage()))
-        line(
-            (
-                f"Sessions: {sessions}. Changes: {changes}, {sum(len(one.dropped) for one in dreams)} dropped. Cost: {cost}.",
-                "bold",
-            )
-        )
+        line((f"Sessions: {sessions}. Changes: {changes}. Cost: {cost}.", "bold"))
         if self._rehearsal:
             line("This was a dry run: memory is unchanged.")
             return

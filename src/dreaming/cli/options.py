@@ -1,6 +1,5 @@
 """The options that every command takes, and the connection that they lead to."""
 
-import getpass
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
@@ -21,27 +20,38 @@ Project = Annotated[
 ]
 
 
-def connect(project: str | None, *, holding: str | None = None, runtime: "Runtime | None" = None) -> "Local":
+def connect(project: str | None, *, holding: str | None = None) -> "Backend":
     """With no project named: the one that holds the id `holding`, else this folder's."""
-    from dreaming.client.local import Local
+    from dreaming.scope import check_name
+    from dreaming.settings import Settings
+
+    settings = Settings.load()
+    if settings.url:  # A server finds the project of an id by itself.
+        return asking(project, None, None)
     from dreaming.runtime import Runtime
-    from dreaming.scope import Scope, check_name, project_of
     from dreaming.store.views import project_holding
 
-    runtime = runtime or Runtime.open()
+    runtime = Runtime.open(settings)
     if holding is not None:
         check_name("id", holding)
         with runtime.store.read() as db:
             project = project or project_holding(db, holding)
-    scope = Scope(project_of(Path.cwd()) if project is None else project, runtime.settings.user or None)
-    return Local(runtime, scope, actor=scope.user or _login())
+    return local(runtime, project)
 
 
-def asking(project: str | None, user: str | None, agent: str | None) -> "Backend":
+def local(runtime: "Runtime", project: str | None) -> "Local":
+    from dreaming.client.connect import actor_of
+    from dreaming.client.local import Local
+    from dreaming.scope import Scope
+
+    scope = Scope(_named(project), runtime.settings.user or None)
+    return Local(runtime, scope, actor_of(scope))
+
+
+def asking(project: str | None, user: str | None, agent: str | None, *, is_agent: bool = False) -> "Backend":
     from dreaming.client.connect import connect
-    from dreaming.scope import project_of
 
-    return connect(project_of(Path.cwd()) if project is None else project, user=user, agent=agent)
+    return connect(_named(project), user=user, agent=agent, is_agent=is_agent)
 
 
 def every(fetch: "Callable[[str | None], Page[T]]") -> Iterator[T]:
@@ -52,8 +62,7 @@ def every(fetch: "Callable[[str | None], Page[T]]") -> Iterator[T]:
         yield from page.items
 
 
-def _login() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):
-        return "local"
+def _named(project: str | None) -> str:
+    from dreaming.scope import project_of
+
+    return project_of(Path.cwd()) if project is None else project

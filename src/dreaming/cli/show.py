@@ -9,7 +9,7 @@ from dreaming.vocabulary import Op, State
 if TYPE_CHECKING:
     from dreaming.pipelines.dream import Dream
     from dreaming.pipelines.worklog import Worklog
-    from dreaming.records import Change, Evidence, Memory, Step, Usage
+    from dreaming.records import Change, Evidence, Memory, Outcomes, Step, Usage
 
 _VERBS = {Op.ADD: "learned", Op.REINFORCE: "known", Op.REFINE: "refined", Op.SUPERSEDE: "replaced"}
 
@@ -58,8 +58,17 @@ def memory(memory: "Memory") -> None:
     if memory.successor:
         line(f"Replaced by {memory.successor}.", indent=2)
     line((f"Found by {memory.signal}; last said or seen on {memory.event_at:%Y-%m-%d}.", "dim"), indent=2)
+    if memory.given or memory.helped or memory.wrong:
+        line(f"Did it help: {outcomes(memory)}.", indent=2)
     for evidence in memory.evidence:
         quote(evidence, indent=2)
+
+
+def outcomes(counts: "Memory | Outcomes") -> str:
+    return (
+        f"{counts.given} given to sessions, {counts.missed} missed (the problem came back), "
+        f"{counts.helped} helped, {counts.wrong} wrong"
+    )
 
 
 def step(step: "Step") -> None:

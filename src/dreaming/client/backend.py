@@ -17,9 +17,10 @@ from dreaming.records import (
     Step,
 )
 from dreaming.scope import Scope
-from dreaming.vocabulary import Decision, Kind, Mark
+from dreaming.vocabulary import Decision, Kind, Mark, Verdict
 
 if TYPE_CHECKING:
+    from dreaming.pipelines.dream import Dream
     from dreaming.repo.facts import RepoFacts
     from dreaming.transcripts.model import Transcript
 
@@ -43,7 +44,13 @@ class Backend(Protocol):
 
     def resume(self, session_id: str | None = None) -> Resumption | None: ...
 
+    def feedback(
+        self, memory_id: str, verdict: Verdict, *, session_id: str | None = None, note: str = ""
+    ) -> Memory: ...
+
     def receive(self, transcript: "Transcript", ended_at: datetime | None = None) -> tuple[str, datetime]: ...
+
+    def dream(self, session_id: str) -> "Dream": ...
 
     def memories(
         self, *, everything: bool = False, limit: int = 1000, cursor: str | None = None
@@ -80,3 +87,5 @@ class Backend(Protocol):
     def purge(self, *, session_id: str | None = None, user: str | None = None) -> Purged: ...
 
     def configure(self, choices: dict[str, str]) -> ProjectSettings: ...
+
+    def close(self) -> None: ...

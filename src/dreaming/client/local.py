@@ -1,4 +1,4 @@
-"""One project's memory in a store that this process can open. It imports late, so that light calls stay quick."""
+"""One project's memory in a store that this process can open. It imports late, to keep light calls quick."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -9,8 +9,8 @@ from sqlalchemy import or_
 from dreaming.pipelines.worklog import Worklog
 from dreaming.records import (
     Change,
-    Decided,
     Checkpoint,
+    Decided,
     Memory,
     Page,
     ProjectSettings,
@@ -24,7 +24,7 @@ from dreaming.runtime import Runtime
 from dreaming.scope import Scope
 from dreaming.store import projects, sessions, views
 from dreaming.store.tables.memory import MemoryRow
-from dreaming.vocabulary import LISTED, Decision, Kind, Mark, Status
+from dreaming.vocabulary import LISTED, Decision, Kind, Mark, Status, Verdict
 
 if TYPE_CHECKING:
     from dreaming.pipelines.curate import Curator
@@ -77,6 +77,24 @@ class Local:
 
         with self.runtime.store.read() as db:
             return checkpoints.resume(db, self.scope, session_id, self.runtime.clock())
+
+    def feedback(
+        self, memory_id: str, verdict: Verdict, *, session_id: str | None = None, note: str = ""
+    ) -> Memory:
+        from dreaming.pipelines.feedback import feedback
+        from dreaming.recall.audience import Audience
+
+        audience = Audience(self.scope, self.reach)
+        return feedback(self.runtime, audience, self.actor, memory_id, verdict, session_id, note)
+
+    def receive_idle(self, as_of: datetime | None = None) -> list[str]:
+        """Store the checkpoints of sessions that never reported an end, for dreaming. Returns their ids."""
+        from dreaming.recall.idle import receive_idle
+
+        now, hours = self.runtime.clock(), self.runtime.settings.idle_hours
+        ahead = ((as_of or now) - now).total_seconds() / 3600
+        with self.runtime.store.write() as db:
+            return [session.id for session in receive_idle(db, now, hours - ahead, self.project)]
 
     def receive(self, transcript: "Transcript", ended_at: datetime | None = None) -> tuple[str, datetime]:
         """Store a session. Returns its id and when it ended."""
@@ -171,7 +189,12 @@ class Local:
     def nightly(self, *, facts: "RepoFacts | None" = None, as_of: datetime | None = None) -> RunResult:
         from dreaming.pipelines.nightly.run import nightly
 
-        return nightly(self.runtime, self.project, facts=facts, as_of=as_of).result
+        failed = [one for one in map(self.dream, self.receive_idle(as_of)) if one.error]
+        result = nightly(self.runtime, self.project, facts=facts, as_of=as_of).result
+        if failed and not result.error:
+            why = f"The idle session {failed[0].id} was not dreamed: {failed[0].error} Try `dreaming dream`."
+            return result.model_copy(update={"error": why})
+        return result
 
     def purge(self, *, session_id: str | None = None, user: str | None = None) -> Purged:
         from dreaming.pipelines.purge import purge
@@ -186,6 +209,10 @@ class Local:
                 ledger.run.notes = [f"{name} = {text or '(default)'}" for name, text in choices.items()]
         with self.runtime.store.read() as db:
             return projects.in_force(db, self.project, self.runtime.settings)
+
+    def close(self) -> None:
+        self.runtime.servings.flush()
+        self.runtime.store.close()
 
     def _curator(self, version: int | None = None) -> "Curator":
         from dreaming.pipelines.curate import Curator

@@ -4,7 +4,8 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from dreaming.client.server import Server
+from dreaming.client.server import PATIENT, Server
+from dreaming.errors import NotFound
 from dreaming.pipelines.worklog import Worklog
 from dreaming.records import (
     Change,
@@ -16,17 +17,16 @@ from dreaming.records import (
     Recall,
     Resumption,
     RunResult,
+    SessionResult,
     Step,
 )
 from dreaming.scope import Scope, check_name
-from dreaming.vocabulary import Decision, Kind, Mark
+from dreaming.vocabulary import Decision, Kind, Mark, Verdict
 
 if TYPE_CHECKING:
+    from dreaming.pipelines.dream import Dream
     from dreaming.repo.facts import RepoFacts
     from dreaming.transcripts.model import Transcript
-
-_PATIENT = 3600.0
-"""Seconds to wait for work that may call a model or go through the whole project."""
 
 
 class Remote:
@@ -36,7 +36,7 @@ class Remote:
         self.server, self.scope, self.is_agent = server, scope, is_agent
         self.project = scope.project
         self._who = {"project": scope.project, "user": scope.user, "agent": scope.agent}
-        self._jobs: dict[str, str] = {}
+        self._earlier_runs: dict[str, str | None] = {}
 
     def recall(
         self,
@@ -59,16 +59,31 @@ class Remote:
         found = self.server.get("/v1/resume", **self._who, session_id=session_id)
         return None if found is None else Resumption.model_validate(found)
 
+    def feedback(
+        self, memory_id: str, verdict: Verdict, *, session_id: str | None = None, note: str = ""
+    ) -> Memory:
+        said = {"memory_id": memory_id, "verdict": verdict, "session_id": session_id, "note": _redacted(note)}
+        return Memory.model_validate(self.server.post("/v1/feedback", self._who | said))
+
     def receive(self, transcript: "Transcript", ended_at: datetime | None = None) -> tuple[str, datetime]:
         """The server stores the session, and dreams it without being asked again."""
         from dreaming.transcripts.codec import to_payload
 
         session = {"session_id": transcript.id, "ended_at": ended_at, "transcript": to_payload(transcript)}
-        answer = self.server.post("/v1/webhooks/session-end", self._who | session)
-        session_id = answer.get("session_id", transcript.id)
-        self._jobs[session_id] = answer["job_id"]
+        earlier_run = self._last_run(transcript.id)
+        session_id = self.server.post("/v1/webhooks/session-end", self._who | session)["session_id"]
+        self._earlier_runs[session_id] = earlier_run
         times = (turn.at for turn in transcript.turns if turn.at)
         return session_id, max(times, default=ended_at or datetime.now(UTC))
+
+    def dream(self, session_id: str) -> "Dream":
+        """Wait for the server's dream. It was skipped if the last run is the one from before `receive`."""
+        from dreaming.client.waiting import dream_of, wait_for
+
+        job_id = self._result(session_id).job_id
+        problem = wait_for(self.server, job_id) if job_id else None
+        result = self._result(session_id)
+        return dream_of(result, self._earlier_runs.pop(session_id, result.run_id), problem)
 
     def memories(
         self, *, everything: bool = False, limit: int = 1000, cursor: str | None = None
@@ -93,7 +108,7 @@ class Remote:
     ) -> Change:
         stated = {"text": _redacted(text), "pin": pin, "kind": kind, "by_agent": self.is_agent}
         body = self._who | stated | {"personal": personal, "private": private}
-        return Change.model_validate(self.server.post("/v1/memories", body, timeout=_PATIENT))
+        return Change.model_validate(self.server.post("/v1/memories", body, timeout=PATIENT))
 
     def proposals(self, *, limit: int = 1000, cursor: str | None = None) -> Page[Change]:
         found = self.server.get("/v1/proposals", project=self.project, limit=limit, cursor=cursor)
@@ -110,7 +125,8 @@ class Remote:
         return self._change(f"/v1/memories/{_part(memory_id)}/edit", text=_redacted(text), version=version)
 
     def history(self, about: str | None = None, *, limit: int = 50, cursor: str | None = None) -> Page[Step]:
-        found = self.server.get("/v1/history", project=self.project, about=about, limit=limit, cursor=cursor)
+        project = None if about else self.project
+        found = self.server.get("/v1/history", project=project, about=about, limit=limit, cursor=cursor)
         return Page[Step].model_validate(found)
 
     def undo(self, change_or_run: str) -> RunResult:
@@ -118,12 +134,12 @@ class Remote:
 
     def nightly(self, *, facts: "RepoFacts | None" = None, as_of: datetime | None = None) -> RunResult:
         body = {"project": self.project, "facts": facts, "as_of": as_of}
-        return RunResult.model_validate(self.server.post("/v1/nightly", body, timeout=_PATIENT))
+        return RunResult.model_validate(self.server.post("/v1/nightly", body, timeout=PATIENT))
 
     def purge(self, *, session_id: str | None = None, user: str | None = None) -> Purged:
         whole = session_id is None and user is None
         body = {"project": self.project, "session_id": session_id, "user": user, "all": whole}
-        return Purged.model_validate(self.server.post("/v1/purge", body, timeout=_PATIENT))
+        return Purged.model_validate(self.server.post("/v1/purge", body, timeout=PATIENT))
 
     def configure(self, choices: dict[str, str]) -> ProjectSettings:
         return ProjectSettings.model_validate(
@@ -132,12 +148,25 @@ class Remote:
             else self.server.get("/v1/settings", project=self.project)
         )
 
+    def close(self) -> None:
+        """No connection outlives its request."""
+
+    def _result(self, session_id: str) -> SessionResult:
+        path = f"/v1/sessions/{_part(session_id, 'session id')}"
+        return SessionResult.model_validate(self.server.get(path, **self._who))
+
+    def _last_run(self, session_id: str) -> str | None:
+        try:
+            return self._result(session_id).run_id
+        except NotFound:
+            return None
+
     def _change(self, path: str, **body: Any) -> Change:
         return Change.model_validate(self.server.post(path, body))
 
 
-def _part(any_id: str) -> str:
-    return quote(check_name("id", any_id), safe="")
+def _part(any_id: str, what: str = "id") -> str:
+    return quote(check_name(what, any_id), safe="")
 
 
 def _redacted(text: str) -> str:

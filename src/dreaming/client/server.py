@@ -15,6 +15,8 @@ from pydantic_core import to_jsonable_python
 from dreaming import errors
 
 TIMEOUT = 30.0
+PATIENT = 3600.0
+"""Seconds to wait for work that may call a model or go through a whole project."""
 _ERRORS: dict[int, type[errors.DreamingError]] = {
     400: errors.BadInput,
     401: errors.Unauthorized,

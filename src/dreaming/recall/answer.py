@@ -38,7 +38,7 @@ def recall(
     answer = _answer(runtime, groups, beyond, budget)
     if answer.memories and (searched or session_id):
         versions = {memory.id: memory.version for memory in answer.memories}
-        runtime.servings.add(Serving(audience.scope, session_id, versions, runtime.clock(), used=searched))
+        runtime.servings.add(Serving(audience.scope, session_id, versions, runtime.clock(), searched))
     return answer
 
 

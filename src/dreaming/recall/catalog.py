@@ -44,7 +44,7 @@ class _Shelf:
 
 
 class Catalog:
-    """Ask for an index before writing in the same transaction: other threads must not see uncommitted rows."""
+    """Ask for an index before writing in the same transaction: no other thread may see uncommitted rows."""
 
     def __init__(self) -> None:
         self._shelves: dict[tuple[str, object], _Shelf] = {}

@@ -28,7 +28,7 @@ class Serving:
     versions: dict[str, int]
     """Of each entry, by id."""
     at: datetime
-    used: bool
+    searched: bool
     """A query found them. Being in every brief says nothing about an entry's use."""
 
 
@@ -60,7 +60,7 @@ class Servings:
 
 
 def record(db: Session, serving: Serving) -> None:
-    if serving.used:
+    if serving.searched:
         stale = or_(MemoryRow.used_at.is_(None), MemoryRow.used_at < serving.at - _FRESH)
         found = update(MemoryRow).where(MemoryRow.id.in_(serving.versions), stale)
         db.connection().execute(found.values(used_at=serving.at))
@@ -71,6 +71,6 @@ def record(db: Session, serving: Serving) -> None:
     fresh = update(MemoryRow).where(MemoryRow.id.in_(serving.versions), MemoryRow.id.not_in(known))
     counted = db.connection().scalars(fresh.values(given=MemoryRow.given + 1).returning(MemoryRow.id)).all()
     if counted:
-        shared = whose | {"user": serving.scope.user, "at": serving.at}
+        shared = whose | {"user": serving.scope.user, "at": serving.at, "searched": serving.searched}
         rows = [shared | {"memory_id": one, "version": serving.versions[one]} for one in counted]
         db.connection().execute(insert(ServingRow), rows)

@@ -4,8 +4,8 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from dreaming.pipelines.worklog import Worklog
-from dreaming.records import Checkpoint, Recall, Resumption
-from dreaming.vocabulary import Access
+from dreaming.records import Checkpoint, Memory, Recall, Resumption
+from dreaming.vocabulary import Access, Verdict
 from dreaming.web.access import Visitor
 
 router = APIRouter(prefix="/v1", tags=["recall"])
@@ -27,6 +27,12 @@ class Question(Asker):
 class Progress(Asker):
     worklog: Worklog
     hand_over: bool = Field(False, description="Let the user's other agents resume it.")
+
+
+class Feedback(Asker):
+    memory_id: str
+    verdict: Verdict
+    note: str = Field("", description="If it was wrong, what is true instead.")
 
 
 @router.post("/recall")
@@ -53,3 +59,10 @@ def resume(
 ) -> Resumption | None:
     """The unfinished WORKLOG with a prompt for carrying on; null when there is none."""
     return visit.project(Access.AGENT, project, user, agent).resume(session_id)
+
+
+@router.post("/feedback")
+def feedback(visit: Visitor, body: Feedback) -> Memory:
+    """Count that an entry helped or was wrong, once for each `session_id`. A wrong one goes to review."""
+    memory = visit.project(Access.AGENT, body.project, body.user, body.agent)
+    return memory.feedback(body.memory_id, body.verdict, session_id=body.session_id, note=body.note)

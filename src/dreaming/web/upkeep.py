@@ -44,10 +44,19 @@ class Choices(BaseModel):
 
 @router.get("/history")
 def history(
-    visit: Visitor, project: str, about: str | None = None, limit: Limit = 100, cursor: Cursor = None
+    visit: Visitor,
+    project: str | None = None,
+    about: str | None = None,
+    limit: Limit = 100,
+    cursor: Cursor = None,
 ) -> Page[Step]:
-    """Who changed what, newest first; `about` is an entry, a change or a run."""
-    return visit.project(Access.REVIEWER, project).history(about, limit=limit, cursor=cursor)
+    """Who changed what, newest first; `about` is an entry, a change or a run, and needs no `project`."""
+    memory = (
+        visit.holding(Access.REVIEWER, about)
+        if about and not project
+        else visit.project(Access.REVIEWER, project or "")
+    )
+    return memory.history(about, limit=limit, cursor=cursor)
 
 
 @router.post("/undo/{id}")

@@ -38,6 +38,8 @@ class ServingRow(Row):
     user: Mapped[str | None]
     version: Mapped[int]
     at: Mapped[datetime]
-    """When the session first got it. Only what happens later can count against it."""
+    """When the session first got it."""
+    searched: Mapped[bool]
+    """By a query, and not in the brief."""
     missed: Mapped[bool] = mapped_column(default=False)
     verdict: Mapped[str | None]

@@ -291,6 +291,7 @@ def upgrade() -> None:
         sa.Column("user", sa.Text(), nullable=True),
         sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("at", sa.DateTime(), nullable=False),
+        sa.Column("searched", sa.Boolean(), nullable=False),
         sa.Column("missed", sa.Boolean(), nullable=False),
         sa.Column("verdict", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(

@@ -1,0 +1,119 @@
+"""The Python API."""
+
+import builtins
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from dreaming.client.connect import connect
+from dreaming.errors import BadInput
+from dreaming.pipelines.worklog import Worklog
+from dreaming.records import Change, Checkpoint, Memory, Recall, Resumption
+from dreaming.scope import project_of
+from dreaming.settings import Settings
+from dreaming.vocabulary import Verdict
+
+if TYPE_CHECKING:
+    from dreaming.pipelines.dream import Dream
+
+
+class Dreaming:
+    """One project's memory, in the local store or on a team server. Threads may share one.
+
+    What is not given comes from the environment, as for the commands. `home` asks for a local store and
+    `url` for a server. Naming an `agent` gives an agent's trust: what it remembers waits for a person.
+    Every error that is raised on purpose is a `DreamingError`.
+    """
+
+    def __init__(
+        self,
+        project: str | None = None,
+        *,
+        user: str | None = None,
+        agent: str | None = None,
+        home: str | Path | None = None,
+        url: str | None = None,
+        token: str | None = None,
+    ) -> None:
+        self.project = project_of(Path.cwd()) if project is None else project
+        self._backend = connect(
+            self.project, user=user, agent=agent, settings=_settings(home, url, token), is_agent=bool(agent)
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def recall(
+        self,
+        query: str = "",
+        *,
+        budget: int | None = None,
+        session_id: str | None = None,
+        cold: bool | None = None,
+    ) -> Recall:
+        """What bears on a question or a working context, or with none, the brief. Put `.text` in the prompt.
+
+        With `session_id`, that session's dream can tell whether the entries helped.
+        """
+        return self._backend.recall(query, budget=budget, session_id=session_id, cold=cold)
+
+    def remember(self, text: str, *, personal: bool = False) -> Change:
+        """Add a lesson. A `personal` one is only for this user, and follows them into other projects."""
+        return self._backend.remember(text, personal=personal)
+
+    def dream(self, messages: Sequence[Mapping[str, Any]], *, session_id: str | None = None) -> "Dream":
+        """Learn from a finished session's OpenAI-style or Anthropic-style messages, and wait for the result.
+
+        Sent again with more messages, it carries on. If the model fails, it raises, and the session is kept.
+        """
+        from dreaming.transcripts.read import read_payload
+
+        if isinstance(messages, str | bytes) or not all(isinstance(one, Mapping) for one in messages):
+            raise BadInput('The messages must be a list of dicts with "role" and "content".')
+        transcripts = read_payload([dict(one) for one in messages], "The message list")
+        if len(transcripts) != 1:
+            raise BadInput(f"The message list must hold one session, and it holds {len(transcripts)}.")
+        named = transcripts[0] if session_id is None else replace(transcripts[0], id=session_id, named=True)
+        dream = self._backend.dream(self._backend.receive(named)[0])
+        if dream.error:
+            raise dream.error
+        return dream
+
+    def checkpoint(
+        self, worklog: Worklog, *, session_id: str | None = None, hand_over: bool = False
+    ) -> Checkpoint:
+        """Save where the work stands. Only this agent can resume it, unless it is handed over."""
+        return self._backend.checkpoint(worklog, session_id=session_id, hand_over=hand_over)
+
+    def resume(self, session_id: str | None = None) -> Resumption | None:
+        """A session's WORKLOG, by default the latest unfinished one, with a prompt in `.text`."""
+        return self._backend.resume(session_id)
+
+    def feedback(
+        self, memory_id: str, verdict: Verdict, *, session_id: str | None = None, note: str = ""
+    ) -> Memory:
+        """Say that an entry "helped" or was "wrong". A wrong one goes to review, with the `note`."""
+        return self._backend.feedback(memory_id, verdict, session_id=session_id, note=note)
+
+    def list(self) -> builtins.list[Memory]:
+        """The active entries, oldest first."""
+        pages = [self._backend.memories()]
+        while pages[-1].next:
+            pages.append(self._backend.memories(cursor=pages[-1].next))
+        return [entry for page in pages for entry in page.items]
+
+    def close(self) -> None:
+        self._backend.close()
+
+
+def _settings(home: str | Path | None, url: str | None, token: str | None) -> Settings:
+    settings = Settings.load()
+    if home is not None and url is not None:
+        raise BadInput("Give either home, for a local store, or url, for a team server.")
+    if home is not None:
+        return replace(settings, home=Path(home).expanduser().absolute(), database_url="", url="")
+    return replace(settings, url=settings.url if url is None else url, token=token or settings.token)

@@ -1,0 +1,127 @@
+"""The MCP server. Its tools only translate, and whoever calls them has an agent's trust."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from importlib.metadata import version
+from typing import Annotated, Any
+
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+from pydantic import Field
+
+from dreaming.client.backend import Backend
+from dreaming.errors import DreamingError
+from dreaming.pipelines.worklog import Worklog
+from dreaming.vocabulary import Kind, State, Verdict
+
+_INSTRUCTIONS = (
+    "Dreaming is this project's memory of earlier sessions. Use recall before a task and on an unexpected "
+    "error, and checkpoint during long work. Lessons are also learned from the whole session when it ends."
+)
+Call = Context[Any, Any]
+SessionId = Annotated[str | None, Field(description="This session's id, if you know it.")]
+
+
+class Tools:
+    """`connect` opens the memory for an agent of the given name."""
+
+    def __init__(self, connect: Callable[[str], Backend], agent: str | None) -> None:
+        self._connect, self._agent = cache(connect), agent
+
+    def recall(
+        self,
+        call: Call,
+        query: Annotated[str, Field(description="A question, or the task, files and error at hand.")] = "",
+        budget: Annotated[int | None, Field(description="The most tokens to return.")] = None,
+        session_id: SessionId = None,
+    ) -> str:
+        """Get what earlier sessions learned. With no query: preferences, key lessons and unfinished work."""
+        with self._memory(call) as memory:
+            found = memory.recall(query, budget=budget, session_id=session_id)
+        nothing = "Nothing fits in that budget." if found.left_out else "Nothing in memory bears on that."
+        return found.text or nothing
+
+    def remember(
+        self,
+        call: Call,
+        text: Annotated[str, Field(description="One sentence that stands alone.")],
+        kind: Kind | None = None,
+    ) -> str:
+        """Propose a lesson that would save a later session trial and error. A person reviews it first."""
+        with self._memory(call) as memory:
+            change = memory.remember(text, kind=kind)
+        if change.state is State.PENDING:
+            return f"Proposed as {change.id}. It is not served until a person approves it."
+        return f"Not added. {change.reason}"
+
+    def checkpoint(
+        self,
+        call: Call,
+        goal: str,
+        done: Annotated[Sequence[str], Field(description="What was tried, and what worked.")] = (),
+        next: Sequence[str] = (),
+        constraints: Sequence[str] = (),
+        unknowns: Sequence[str] = (),
+        verify: Annotated[Sequence[str], Field(description="How to check the work.")] = (),
+        hand_over: Annotated[bool, Field(description="Let the user's other agents resume it.")] = False,
+        session_id: SessionId = None,
+    ) -> str:
+        """Save the whole state of the work, in place of the last checkpoint, so that it can be resumed."""
+        lists = {
+            "done": done,
+            "next": next,
+            "constraints": constraints,
+            "unknowns": unknowns,
+            "verify": verify,
+        }
+        with self._memory(call) as memory:
+            worklog = Worklog.model_validate({"goal": goal, **lists})
+            saved = memory.checkpoint(worklog, session_id=session_id, hand_over=hand_over)
+        return f"Saved. To update it, pass the session_id {saved.session_id}."
+
+    def resume(
+        self,
+        call: Call,
+        session_id: Annotated[str | None, Field(description="Default: the latest unfinished work.")] = None,
+    ) -> str:
+        """Get the checkpoint of unfinished work: your own, or one that another agent handed over."""
+        with self._memory(call) as memory:
+            found = memory.resume(session_id)
+        return found.text if found else "There is no unfinished work."
+
+    def feedback(
+        self,
+        call: Call,
+        memory_id: Annotated[str, Field(description="The id in brackets after a recalled note.")],
+        verdict: Verdict,
+        note: Annotated[str, Field(description="If it was wrong, what is true instead.")] = "",
+        session_id: SessionId = None,
+    ) -> str:
+        """Say that a recalled note helped, or was wrong."""
+        with self._memory(call) as memory:
+            memory.feedback(memory_id.strip("[] "), verdict, session_id=session_id, note=note)
+        return "Counted."
+
+    @contextmanager
+    def _memory(self, call: Call) -> Iterator[Backend]:
+        try:
+            yield self._connect(self._agent or _client_name(call))
+        except DreamingError as error:
+            raise ToolError(str(error)) from error
+
+
+def create_server(tools: Tools) -> MCPServer:
+    server = MCPServer("dreaming", instructions=_INSTRUCTIONS, version=version("dreaming"), log_level=None)
+    for tool in (tools.recall, tools.remember, tools.checkpoint, tools.resume, tools.feedback):
+        reads = tool in (tools.recall, tools.resume)
+        hints = ToolAnnotations(read_only_hint=reads, destructive_hint=False, open_world_hint=False)
+        server.add_tool(tool, annotations=hints, structured_output=False)
+    return server
+
+
+def _client_name(call: Call) -> str:
+    """Codex introduces itself as `codex-mcp-client`, and is `codex` in its transcripts and hooks."""
+    client = call.session.client_params
+    return (client.client_info.name.removesuffix("-mcp-client") if client else "") or "mcp"
