@@ -45,6 +45,7 @@ class Decider:
             return self._reinforce(claim, known.entry)
         if not claim.explicit and (refusal := self._kept_out(claim, near)):
             return refusal
+        claim = claim if claim.explicit else _held_if_like_refused(claim, near)
         if (waiting := _repeats(near, Status.PROPOSED)) and (proposal := self._proposal_of(waiting.entry)):
             if not proposal.weak or claim.hold:
                 return self._support(claim, proposal, waiting.entry)
@@ -161,7 +162,7 @@ class Decider:
         """Both stay, and a person is asked. A claim that waits anyway is asked about once, not twice."""
         conflict = rival.finding.relation is Relation.CONFLICT
         if hold := hold or (LOOSENS if loosens(rival.entry.text, claim.text) and conflict else ""):
-            if conflict and draft.event_at >= rival.entry.event_at:
+            if conflict and claim.origin is Origin.HUMAN and draft.event_at >= rival.entry.event_at:
                 return self._submit(claim, self._replacement(claim, draft, rival, Op.SUPERSEDE), hold)
             return self._submit(claim, self._addition(claim, draft, [rival]), hold)
         change = self._submit(claim, self._addition(claim, draft, [rival]), "")
@@ -217,6 +218,16 @@ class Decider:
 def _repeats(near: list[Neighbour], status: Status) -> Neighbour | None:
     found = [one for one in near if one.entry.status == status and one.finding.settles(Relation.DUPLICATE)]
     return min(found, key=lambda one: one.finding.by_model, default=None)
+
+
+def _held_if_like_refused(claim: Claim, near: list[Neighbour]) -> Claim:
+    """A rewording that code cannot be sure of must not slip past a person's no."""
+    for one in near:
+        if one.entry.status in (Status.REJECTED, Status.RETRACTED) and not one.finding.certain:
+            return replace(
+                claim, hold=claim.hold or f"It resembles {one.entry.id}, which a person turned down."
+            )
+    return claim
 
 
 def _dropped(claim: Claim, entry: MemoryRow, reason: str) -> Dropped:

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from platformdirs import user_cache_path
 
 from dreaming.client.local import Local
 from dreaming.runtime import Runtime
@@ -12,6 +13,8 @@ from tests.support.command import Command
 from tests.support.model import ScriptedModel
 from tests.support.servers import Postgres
 
+# Tests that move HOME must still find the embedding model, and not download it each time.
+os.environ.setdefault("FASTEMBED_CACHE_PATH", str(user_cache_path("dreaming") / "models"))
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

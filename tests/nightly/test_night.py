@@ -1,0 +1,131 @@
+from dataclasses import replace
+from datetime import timedelta
+
+from dreaming.store.tables.sessions import SessionRow
+from tests.support.model import error, lesson
+from tests.support.sessions import START, assistant, dream, human, session, shell, texts
+
+MISSING = "zsh:1: command not found: go"
+FAILURE = (
+    human("Build it."),
+    shell("go build ./...", MISSING, failed=True),
+    shell("mise exec -- go build ./...", "ok"),
+)
+FIX = "go is not on PATH here, so run `mise exec -- go build ./...`."
+
+
+def test_a_night_with_nothing_new_costs_no_call_and_says_what_it_looked_at(memory, model):
+    memory.remember("The cache holds 200 entries.")
+    memory.remember("Tag releases from main.")
+    assert "Looked at 2 changed entries" in memory.nightly().report
+    model.requests.clear()
+    quiet = memory.nightly()
+    assert (quiet.changes, model.requests) == ([], [])
+    assert "Looked at 0 changed entries" in quiet.report
+
+
+def test_repeats_and_contradictions_that_slipped_in_are_found(memory, database_url):
+    first = ["Tag releases from main.", "Indent with tabs, not spaces."]
+    ids = [memory.remember(text).memory_id for text in [*first, "Water the plants.", "Lock the door."]]
+    memory.edit(ids[2], "Tag releases from main!")
+    memory.edit(ids[3], "Indent with spaces, not tabs.")
+    assert sorted(one.op for one in memory.nightly().changes) == ["merge", "supersede"]
+    assert texts(memory) == [first[0], "Indent with spaces, not tabs."]
+
+
+def test_a_failing_model_shows_and_its_work_is_done_the_next_night(memory, model):
+    memory.remember("The cache holds 200 entries.")
+    memory.edit(memory.remember("Lock the door.").memory_id, "The cache holds 500 entries.")
+    model.queue = [error(401)]
+    assert "401" in memory.nightly().error
+    assert [(one.op, one.state) for one in memory.nightly().changes] == [("supersede", "pending")]
+
+
+def test_the_same_failure_in_two_sessions_becomes_a_lesson_with_both_as_evidence(memory, model, database_url):
+    first = session("a", *FAILURE)
+    dream(memory, first)
+    dream(memory, replace(first, id="fork"))
+    assert memory.nightly().changes == []
+    dream(memory, session("b", *FAILURE, day=1))
+    memory.nightly()
+    [entry] = memory.memories().items
+    assert ("mise exec" in entry.text, entry.tier, [one.session_id for one in entry.evidence]) == (
+        True,
+        "hot",
+        ["a", "b"],
+    )
+
+
+def test_a_pattern_makes_a_warm_entry_hot_whatever_its_wording(memory, model):
+    model.lessons = [lesson(FIX, MISSING, 1, "pitfall")]
+    dream(memory, session("a", *FAILURE))
+    model.lessons = []
+    dream(memory, session("b", *FAILURE, day=1))
+    memory.nightly()
+    assert [(one.text, one.tier, one.support) for one in memory.memories().items] == [(FIX, "hot", 2)]
+
+
+def test_steps_that_keep_working_become_a_proposed_procedure(memory, model):
+    steps = [
+        shell(line, "ok") for line in ("npm version patch", "npm run build", "npm publish", "git push --tags")
+    ]
+    for day in range(3):
+        dream(memory, session(f"s{day}", human("Release it."), *steps, day=day))
+    [change] = memory.nightly().changes
+    assert (change.state, "npm publish" in change.text) == ("pending", True)
+
+
+def test_tests_going_from_red_to_green_are_no_pattern(memory, model):
+    red = shell(
+        "pytest", "FAILED tests/test_a.py::test_sum - AssertionError: assert 1 == 2\n1 failed", failed=True
+    )
+    for day in range(3):
+        dream(
+            memory,
+            session(
+                f"s{day}", human("Fix it."), red, assistant("Fixed."), shell("pytest", "1 passed"), day=day
+            ),
+        )
+    assert memory.nightly().changes == []
+
+
+def test_only_working_days_age_an_entry_and_never_a_persons(memory, model, database_url):
+    model.lessons = [lesson(FIX, MISSING, 1, "pitfall")]
+    dream(memory, session("a", *FAILURE))
+    memory.remember("Tag releases from main.")
+    later = START + timedelta(days=3000)
+
+    def after_a_night():
+        memory.nightly(as_of=later)
+        return [(one.status, one.tier) for one in memory.memories(everything=True).items]
+
+    assert after_a_night() == [("active", "warm"), ("active", "hot")]
+    for day in range(2000, 2181):
+        memory.receive(session(f"s{day}", human("Hello."), day=day))
+    assert after_a_night() == [("active", "cold"), ("active", "hot")]
+    assert after_a_night() == [("archived", "cold"), ("active", "hot")]
+
+
+def test_the_hot_tier_keeps_to_its_budget_and_pinned_entries_never_move(open_memory):
+    memory = open_memory(hot_tokens=20)
+    memory.remember("Water the office plants on Mondays.", pin=True)
+    memory.remember("Tag every release from the main branch.")
+    memory.remember("Invoices are sent as PDF files by mail.")
+    memory.nightly()
+    assert [one.tier for one in memory.memories().items] == ["hot", "warm", "hot"]
+
+
+def test_retention_removes_dreamed_transcripts_and_keeps_quotes(open_memory, database_url):
+    memory = open_memory(retention_days=30)
+    said = [human("Always tag releases from main."), human("Never deploy the billing service on Fridays.")]
+    dream(memory, session("old", said[0]))
+    memory.receive(session("waiting", human("Hello.")))
+    memory.nightly(as_of=memory.runtime.clock() + timedelta(days=31))
+    with memory.runtime.store.read() as db:
+        assert {row.id: bool(row.transcript) for row in db.query(SessionRow)} == {
+            "old": False,
+            "waiting": True,
+        }
+    assert memory.memories().items[0].evidence[0].quote == said[0].text
+    assert dream(memory, session("old", said[0])).status == "skipped"
+    assert [one.text for one in dream(memory, session("old", *said)).changes] == [said[1].text]
