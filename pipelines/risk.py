@@ -79,6 +79,8 @@ _DANGEROUS = re.compile(
     r"|\b(?:delet\w+|drop|secrets?|credentials?|passwords?|any command)\b"
 )
 _EXCEPTS = re.compile(r"\b(?:unless|except|optional(?:ly)?|if possible|where possible|usually)\b")
+_IS_FORBIDDEN = re.compile(r"(?:\b(?:is|are) (?:forbidden|prohibited|banned|not allowed)|must not be \w+)$")
+_CONDITION = re.compile(r"\b(?:if|when|forget|hesitate|without|need)\b")
 _CLAUSE = re.compile(r"[;,.!?](?:\s|$)|\s(?:but|so|instead)\s")
 
 
@@ -143,10 +145,10 @@ def _forbidden(text: str) -> str:
 def _warned(text: str, at: int) -> bool:
     """Whether the clause tells the reader not to. "If it does not build use --force" does not."""
     clause = _CLAUSE.split(text[max(at - 120, 0) : at])[-1]
+    if _IS_FORBIDDEN.search(_CLAUSE.split(text[at : at + 120])[0]) and not _CONDITION.search(clause):
+        return True
     warning = (
         r"(?:^\W*|\b(?:and|please|we|you|agents?) )(?:never|do not|avoid|no|not)\b|\b(?:must|should"
         r"|may) (?:not|never)\b"
     )
-    return bool(re.search(warning, clause)) and not re.search(
-        r"\b(?:if|when|forget|hesitate|without|need)\b", clause
-    )
+    return bool(re.search(warning, clause)) and not _CONDITION.search(clause)

@@ -19,7 +19,8 @@ _FRAMING = frozenset(
 _AHEAD = (
     r"\b(?:not(?! (?:only|just|forget))|never(?! forget)|no(?! (?:\w+ ){0,6}sempre)|avoid\w*|stop|dislikes?"
     r"|hates?|instead of"
-    r"|rather than|without|nor|nunca|jamás|evita\w*|en (?:vez|lugar) de|em vez de|não|non|mai|invece di"
+    r"|rather than|without|free of|out of|nor|nunca|jamás|evita\w*|en (?:vez|lugar) de|em vez de|não|non|mai"
+    r"|invece di"
     r"|(?:an)?statt"
     r"|kein\w*|pas|jamais|au lieu d\w*|geen|не|нет|никогда|нельзя|вместо|لا)\b|不要|不用|不能|不得|不应|不是"
     r"|不使用|不再|禁止|避免|勿|别用"
@@ -31,10 +32,11 @@ _ANYWHERE = re.compile(
     r"|запрещ\w+|नहीं|मत|asla)\b"
     r"|ない|ません|ではなく|使わず|禁止$|마세요|말고|않|금지"
 )
+_LEAVES = re.compile(r"\b(?:switch|mov|migrat)\w* (?:away )?from (\S+) to ")
 _NEGATION = re.compile(_AHEAD)
 _CLAUSES = re.compile(
-    r"[,;:.!?()](?:\s|$)|[，；]|(?<=[^\x00-\u2fff])[,;]|\s-\s|\s(?:but|so|because|since|and (?=use|always"
-    r"|keep))"
+    r"[,;:.!?()](?:\s|$)|[，；]|(?<=[^\x00-\u2fff])[,;]|\s-\s|\s(?:but|so|because|since"
+    r"|and(?= use| always| keep))\b"
 )
 _HEDGED = re.compile(
     r"\b(?:without|unless|until|only|except|(?:more|less|\w+er) than|over|exceed\w*|skip\w*|ohne|sin|sans|sem"
@@ -104,7 +106,7 @@ def polarity(text: str) -> tuple[frozenset[str], frozenset[str]]:
     """The terms that a statement affirms, and those that it negates."""
     affirmed: set[str] = set()
     negated: set[str] = set()
-    low = tidy(text).lower()
+    low = _LEAVES.sub(r"not \1, ", tidy(text).lower())
     for clause in _CLAUSES.split(re.sub(r"\bno\b", "em", low) if re.search(r"\bsempre\b|[ãõ]", low) else low):
         mark = _NEGATION.search(clause)
         cut = 0 if _ANYWHERE.search(clause) else mark.start() if mark else len(clause)

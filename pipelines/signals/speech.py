@@ -34,7 +34,9 @@ _INTRODUCES_TEXT = re.compile(
 _PRESENTS = re.compile(r"\b(?:here(?:'s| is| are)|below|following|pasted|summari[sz]e|translate)\b", re.I)
 _INTRODUCES_OUTPUT = re.compile(r"\b(?:errors?|output|logs?|trace|traceback|result|fails?|failure)\b", re.I)
 _OWN_RULES = re.compile(
-    r"\b(?:my|our|house|ground) (?:\w+ )?(?:rules?|conventions?|preferences?)|\bI said\b", re.I
+    r"\b(?:my|our|house|ground) (?:\w+ )?(?:rules?|conventions?|preferences?)|\bI said\b|\bremember\b"
+    r"|\bin mind\b|\bfrom now on\b",
+    re.I,
 )
 _MAIL_HEADER = re.compile(r"(?:From|Subject): |-+ ?(?:Forwarded|Original) message", re.I)
 _REPORTED = re.compile(
@@ -77,7 +79,7 @@ def own_spans(text: str) -> list[Span]:
         line = text[start:end]
         if _opens_document(line, len(text) - end):
             break
-        if in_output or _MACHINE.match(line):
+        if in_output or _MACHINE.match(line[:160]):
             in_output = in_output and not text.startswith(("\n\n", "\r\n\r\n"), end)
             continue
         (_, stop), *rest = _unreported(text, start, end)

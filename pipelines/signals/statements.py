@@ -43,8 +43,9 @@ _TOLD = (
 _NOT_AN_ORDER = (
     r"(?!(?:mind|happy|glad|here|there|welcome|good|great|nice|a|an|the|be (?:here|there|able|afraid|open"
     r"|willing|ready|happy|glad|\w+ing)|been|feel|hesitate|heard|seen|had|got"
-    r"|thought|knew|saw|said|did|was|were|have|get|know|remember|strive|aim|stop|underestimate|again[.!]"
-    r"|\w+[^e]ed"
+    r"|thought|knew|saw|said|did|was|were|have (?:been|had|a|an|to)|get (?:this|that|it|a|an|the)|know"
+    r"|remember|strive|aim|stop \w+ing|underestimate|again[.!]"
+    r"|(?!embed|shred)\w+[^e]ed"
     r"|(?!bring|ping)\w+ing|\w+[^su]s)\b)[a-z]"
 )
 _HENCEFORTH = (
@@ -58,14 +59,16 @@ _ORDER = _any(
     rf"{_OPENS}(?:always|never|don'?t|do not|use|run|keep|write|put|add|start|end|prefix|name|avoid|include"
     r"|prefer"
     r"|make|ask|answer|reply|respond|call|send|give|format|sign|commit|check|stop|only|no)\b",
-    r"\b(?:must|should|need to|i (?:want|expect|need)|(?:we|you)(?:'ll| will|'re| are)? (?:be )?(?:always"
+    r"\b(?:must|should|need to|uses|i (?:want|expect|need)|(?:we|you)(?:'ll| will|'re"
+    r"| are)? (?:be )?(?:always"
     r"|never|only|us(?:e|ing)))\b",
     rf"{_HENCEFORTH},? (?:please|all|every|we|(?!(?:i|it|this|that|there|the|you|if|and|with|in"
     r"|to)\b)[a-z]+ )",
 )
 _ALWAYS = _any(
-    rf"(?:{_OPENS}|{_TOLD}|{_OPENS}we |\bthat we )(?:always|never(?: ever)?) {_NOT_AN_ORDER}",
-    r"\bmust (?:always|never) \w",
+    rf"(?:{_OPENS}|{_TOLD}|{_OPENS}we |\b(?:that|here|repo|project|codebase|team) we )(?:always"
+    rf"|never(?:,? ever)?) {_NOT_AN_ORDER}",
+    r"\bmust (?:always|never) \w|\bi (?:always|never) want (?!to (?:know|learn|be)\b)",
 )
 _LASTING_ELSEWHERE = (
     r"\b(?:siempre|nunca|jamás|a partir de ahora|de ahora en adelante|sempre|a partir de agora|d'ora in poi"
@@ -150,8 +153,9 @@ _WITHDRAWS = _any(
 )
 _ONE_OFF = _any(
     r"\b(?:for now|for the moment|for today|right now|this once|this time|just today|today only|temporarily"
-    r"|(?:for|in|on) this (?:one|pr|task|run|session|commit|change|ticket|demo|branch|chat)|until i\b|yet\W*$"
-    r"|por ahora|esta vez|pour l'instant|cette fois|diesmal|vorerst|erst ?mal|por enquanto|на этот раз)",
+    r"|(?:for|in|on) this (?:one|pr|task|run|session|commit|change|ticket|demo|branch|chat)|until i"
+    r"|yet(?=\W*$)"
+    r"|por ahora|esta vez|pour l'instant|cette fois|diesmal|vorerst|erst ?mal|por enquanto|на этот раз)\b",
     r"暂时|这次|今回|이번만",
 )
 _TASK = _any(
@@ -160,7 +164,7 @@ _TASK = _any(
     r"|push|merge"
     r"|bump|revert|undo|show|explain|summari[sz]e|find|look|investigate|review|refactor|book|cancel|draft|try"
     r"|go ahead"
-    r"|get rid|reduce|write (?:me|a|an|some)|run the|help)\b"
+    r"|get rid|reduce|write (?:me|a|an|some)|run the(?!.* (?:with|in|via|using|through) )|help)\b"
 )
 _GENERAL = _any(
     r"\b(?:all|every|each|any|when|before|after|unless|only|because|since|not|don'?t|instead|rather|must"
@@ -175,9 +179,8 @@ _ASKS = _any(
     r"|can) (?:i|we)"
     r"|is (?:it|there|this|that)|does|did|are (?:you|we|there))\b",
 )
-_POLITE = _any(
-    r"^\W*(?:please )?(?:can|could|would|will) you\b", r", (?:ok|okay|alright|got it|understood)\?$"
-)
+_POLITE = _any(r"^\W*(?:please )?(?:can|could|would|will) you\b")
+_TAG = _any(r", (?:ok|okay|alright|got it|understood)\?$")
 _UNSURE = _any(
     r"\b(?:maybe|perhaps|i wonder|not sure|what if|suppose|imagine|hypothetically|used to|pretend)\b"
 )
@@ -214,6 +217,8 @@ def _cued(text: str) -> Signal | None:
 
 def _standing(text: str) -> Signal | None:
     """Neither "I have some rules for you from now on" nor "Always add this decorator" says what to do."""
+    if text.startswith("if ") and not re.search(r"\b(?:you|we|i)\b", text):
+        return Signal.RULE  # As likely to specify the program in hand as to instruct the agent.
     if re.search(r"`|'\S+'", text):
         return Signal.STANDING
     if _ANNOUNCES.search(_ONWARD.sub("", text)) and not _ALWAYS.search(text):
@@ -229,7 +234,9 @@ def objects(text: str) -> bool:
 def is_question(sentence: str) -> bool:
     """An order in a question's form, such as "Can you always use tabs?", is not one."""
     text = plain(sentence)
-    return bool(_ASKS.search(text)) and not (_POLITE.search(text) and _LASTING.search(text))
+    return bool(_ASKS.search(text)) and not (
+        _TAG.search(text) or (_POLITE.search(text) and _LASTING.search(text))
+    )
 
 
 def is_unsure(sentence: str) -> bool:
