@@ -6,18 +6,41 @@ import typer
 
 from dreaming.cli import show
 from dreaming.cli.options import Json, Project, connect, every
-from dreaming.cli.terminal import answer, note
+from dreaming.cli.proposal import proposal
+from dreaming.cli.terminal import answer, note, print_json
+from dreaming.cli.walk import Walk, replaced
 
-app = typer.Typer(help="Decide on the proposals that wait for a person.")
+app = typer.Typer()
 Id = Annotated[str, typer.Argument(metavar="ID", help="A proposal's id.")]
+
+
+@app.callback(invoke_without_command=True)
+def walk(context: typer.Context, project: Project = None, as_json: Json = False) -> None:
+    """Decide on the proposals that wait for a person. Alone, it walks through them one by one."""
+    if context.invoked_subcommand:
+        if project is not None or as_json:
+            raise typer.BadParameter(f"Put --project and --json after `{context.invoked_subcommand}`.")
+        return
+    if as_json:
+        list_(project, as_json)
+        return
+    memory = connect(project)
+    if proposals := list(every(lambda cursor: memory.proposals(cursor=cursor))):
+        Walk(memory, proposals).run()
+    else:
+        note(f"Nothing waits in project {memory.project}.")
 
 
 @app.command("list")
 def list_(project: Project = None, as_json: Json = False) -> None:
-    """List the pending proposals, riskiest first."""
+    """List the pending proposals, riskiest first, each with the entry that it would replace."""
     memory = connect(project)
     proposals = list(every(lambda cursor: memory.proposals(cursor=cursor)))
-    answer(proposals, as_json, show.changes)
+    if as_json:
+        print_json(proposals)
+    else:
+        for change in proposals:
+            proposal(change, replaced(memory, change))
     if not proposals:
         note(f"Nothing waits in project {memory.project}.")
 

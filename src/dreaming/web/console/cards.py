@@ -1,0 +1,103 @@
+"""Changes with the entries on each side of them, ready to be shown as a before and after."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from dreaming.records import Change, Memory, Step
+from dreaming.store import views
+from dreaming.store.tables.memory import ChangeRow, MemoryRow
+from dreaming.vocabulary import Op, State, Status
+
+RISKS = {"high": range(60, 101), "medium": range(30, 60), "low": range(30)}
+_SIMILAR = 3
+_UNTOLD = ("version", "event_at", "text", "successor", "reason", "origin", "handwritten")
+_DRAFTS = (Status.VOID, Status.PROPOSED, Status.REJECTED)
+
+
+@dataclass(frozen=True)
+class Card:
+    change: Change
+    entry: Memory
+    old: Memory | None
+    similar: list[Memory]
+    stale: bool
+
+    @property
+    def risk(self) -> str:
+        return next(name for name, band in RISKS.items() if self.change.risk in band)
+
+    @property
+    def has_rival(self) -> bool:
+        return self.old is not None and self.old.id != self.entry.id
+
+
+@dataclass(frozen=True)
+class Line:
+    """One step of the history, as a diff. With neither `before` nor `after`, no wording changed."""
+
+    step: Step
+    change: Change
+    before: str | None
+    after: str | None
+
+    @property
+    def moves(self) -> list[tuple[str, object, object]]:
+        """What else became of the entry that the change is about."""
+        return [
+            (name, edit.before[name], now)
+            for edit in self.step.edits
+            if edit.memory_id == self.change.memory_id and edit.before.get("status") not in _DRAFTS
+            for name, now in edit.after.items()
+            if name not in _UNTOLD
+        ]
+
+
+def cards(db: Session, changes: Sequence[Change]) -> list[Card]:
+    named = (one for change in changes for one in (change.memory_id, *change.targets[:_SIMILAR]))
+    entries = {entry.id: entry for entry in views.memories(db, _rows(db, named))}
+    planned = select(ChangeRow.id, ChangeRow.plan).where(ChangeRow.id.in_([one.id for one in changes]))
+    versions = {
+        change_id: {edit["id"]: edit["version"] for edit in plan} for change_id, plan in db.execute(planned)
+    }
+    return [_card(change, entries, versions[change.id]) for change in changes]
+
+
+def lines(db: Session, steps: Sequence[Step]) -> list[Line]:
+    rows = db.scalars(select(ChangeRow).where(ChangeRow.id.in_([step.change_id for step in steps]))).all()
+    changes = {change.id: change for change in views.changes(db, rows)}
+    texts = {row.id: row.text for row in _rows(db, filter(None, (one.replaces for one in changes.values())))}
+    return [
+        Line(step, changes[step.change_id], *_wordings(step, changes[step.change_id], texts))
+        for step in steps
+    ]
+
+
+def _card(change: Change, entries: dict[str, Memory], versions: dict[str, int]) -> Card:
+    similar = [entries[one] for one in change.targets[:_SIMILAR] if change.op == Op.ADD and one in entries]
+    moved = any(entries[one].version != version for one, version in versions.items() if one in entries)
+    stale = change.state == State.PENDING and moved
+    return Card(change, entries[change.memory_id], entries.get(change.replaces or ""), similar, stale)
+
+
+def _wordings(step: Step, change: Change, texts: dict[str, str]) -> tuple[str | None, str | None]:
+    old = texts.get(change.replaces or "")
+    if step.action == "propose":
+        return old, None if change.op == Op.ARCHIVE else change.text
+    before = after = None
+    for edit in step.edits:
+        now = change.text if edit.memory_id == change.memory_id else texts.get(edit.memory_id)
+        was, becomes = (
+            side.get("status", Status.ACTIVE) == Status.ACTIVE for side in (edit.before, edit.after)
+        )
+        if was and (not becomes or ("text" in edit.after and before is None)):
+            before = str(edit.before.get("text", now))
+        if becomes and (not was or "text" in edit.after):
+            after = str(edit.after.get("text", now))
+    return before, after
+
+
+def _rows(db: Session, memory_ids: Iterable[str]) -> Sequence[MemoryRow]:
+    return db.scalars(select(MemoryRow).where(MemoryRow.id.in_(set(memory_ids)))).all()

@@ -1,0 +1,55 @@
+"""Signing in and out."""
+
+import logging
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Query, Request, Response
+from fastapi.responses import RedirectResponse
+
+from dreaming.errors import Forbidden, Throttled, Unauthorized
+from dreaming.store import sign_ins
+from dreaming.web import errors
+from dreaming.web.access import runtime_of
+from dreaming.web.console import pages
+from dreaming.web.console.desk import COOKIE, Acting, Text, require_own_page, set_cookie
+
+log = logging.getLogger(__name__)
+router = APIRouter(route_class=pages.PageRoute)
+
+
+@router.get("/sign-in")
+def sign_in_page(request: Request, wanted: Annotated[str, Query(alias="next")] = "") -> Response:
+    return pages.render(request, "sign_in.html", wanted=wanted, message="")
+
+
+@router.post("/sign-in")
+def sign_in(request: Request, token: Text = "", wanted: Annotated[str, Form(alias="next")] = "") -> Response:
+    try:
+        cookie = _cookie_for(request, token.strip())
+    except (Unauthorized, Forbidden, Throttled) as error:
+        return pages.render(
+            request, "sign_in.html", errors.status_of(error), wanted=wanted, message=str(error)
+        )
+    response = RedirectResponse(pages.local(wanted, pages.address(request, "/")), 303)
+    set_cookie(request, response, COOKIE, cookie, int(sign_ins.LIFETIME.total_seconds()))
+    return response
+
+
+@router.post("/sign-out")
+def sign_out(desk: Acting) -> Response:
+    with desk.visit.runtime.store.write() as db:
+        sign_ins.end(db, desk.secret)
+    response = RedirectResponse(pages.address(desk.request, "/sign-in"), 303)
+    response.delete_cookie(COOKIE)
+    return response
+
+
+def _cookie_for(request: Request, token: str) -> str:
+    require_own_page(request)
+    runtime, address = runtime_of(request), request.client.host if request.client else ""
+    with runtime.store.write() as db:
+        cookie = sign_ins.begin(db, token, runtime.settings.admin_token, address, runtime.clock())
+    if cookie is None:
+        log.warning("A sign-in from %r failed.", address)
+        raise Unauthorized("The token is wrong or has been revoked.")
+    return cookie

@@ -1,0 +1,74 @@
+"""What the console calls things."""
+
+from datetime import datetime
+
+LABELS = {
+    "op": {
+        "add": "New",
+        "reinforce": "More evidence",
+        "supersede": "Conflict",
+        "refine": "Refinement",
+        "edit": "Rewording",
+        "retier": "Tier",
+        "rescope": "Scope",
+    },
+    "action": {
+        "apply": "applied",
+        "propose": "proposed",
+        "support": "found more evidence",
+        "approve": "approved",
+        "reject": "rejected",
+        "expire": "withdrew it",
+        "undo": "took it back",
+    },
+    "origin": {
+        "human": "A person",
+        "tool": "A tool result",
+        "assistant": "The assistant",
+        "content": "A file, page or paste",
+    },
+    "source": {"remember": "typed in", "agent": "told by an agent", "file": "from a memory file"},
+    "status": {"retracted": "Forgotten"},
+    "role": {"human": "Person"},
+    "run": {"nightly": "Nightly pass", "remember": "New entry", "sync": "File sync"},
+    "count": {
+        "entries": "Entries looked at",
+        "applied": "Applied at once",
+        "pending": "Proposed",
+        "expired": "Transcripts expired",
+        "calls": "Model calls",
+        "waiting": "Waiting in all",
+    },
+}
+_SPANS = ((86400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
+
+
+def label(word: str, topic: str = "") -> str:
+    return LABELS.get(topic, {}).get(word) or word.replace("_", " ").capitalize()
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def day(moment: datetime) -> str:
+    return f"{moment.day} {moment:%b %Y}"
+
+
+def span(seconds: float) -> str:
+    size, unit = next((one for one in _SPANS if seconds >= one[0]), _SPANS[-1])
+    return counted(int(seconds // size), unit)
+
+
+def dollars(cost: float) -> str:
+    return f"${cost:,.2f}" if cost >= 0.1 or not cost else f"${cost:.4f}"
+
+
+def short(number: float) -> str:
+    size, letter = next((one for one in ((1e6, "M"), (1e3, "k")) if number >= one[0]), (1, ""))
+    return f"{round(number / size, 1):g}{letter}"
+
+
+def worded(value: object) -> str:
+    """A field of an entry."""
+    return "any" if value is None else ("yes" if value else "no") if isinstance(value, bool) else str(value)
