@@ -32,6 +32,8 @@ class Claim:
     """A person asks for exactly this, now: it is the newest word, and can bring back what was rejected."""
     pinned: bool = False
     handwritten: bool = False
+    cold: bool = False
+    """A note of one day, which only a search should find."""
     vector: bytes | None = None
 
 

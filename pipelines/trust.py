@@ -63,7 +63,7 @@ def first_tier(claim: Claim) -> Tier:
     """Hand-written entries are in a file that agents read already, so the brief need not repeat them."""
     stated = claim.origin is Origin.HUMAN and not claim.handwritten
     confirmed = claim.origin is Origin.TOOL and len({quote.session_id for quote in claim.quotes}) > 1
-    return Tier.HOT if stated or confirmed or claim.pinned else Tier.WARM
+    return Tier.HOT if stated or confirmed or claim.pinned else Tier.COLD if claim.cold else Tier.WARM
 
 
 def warmer(*tiers: str) -> Tier:

@@ -49,6 +49,7 @@ def changed_entries(runtime: Runtime, project: str) -> list[Changed]:
                 for other, cosine in others
                 if other and _same_scope(entry, other)
             ]
+            couples = [one for one in couples if not _side_by_side(one)]
             related = [one for one in couples if not Judge().relate(one.pair).settles(Relation.DISTINCT)]
             fresh = [one for one in related if not asked(db, project, question("pair", one.old, one.new))]
             # With a question open or answered, lesser doubts about the same entry would only fill the queue.
@@ -97,6 +98,12 @@ def _hold(trust: Trust, finding: Finding, op: Op, winner: MemoryRow, loser: Memo
 def _couple(one: MemoryRow, other: MemoryRow, cosine: float | None) -> Couple:
     old, new = sorted((one, other), key=lambda entry: (entry.event_at, entry.id))
     return Couple(old, new, Pair(old.text, new.text, cosine))
+
+
+def _side_by_side(couple: Couple) -> bool:
+    """The lines of people's own files are often alike. Only a sure contradiction is worth asking about."""
+    both = couple.old.handwritten and couple.new.handwritten
+    return both and not Judge().relate(couple.pair).settles(Relation.CONFLICT)
 
 
 def _same_scope(one: MemoryRow, other: MemoryRow) -> bool:

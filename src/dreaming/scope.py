@@ -37,9 +37,9 @@ def project_of(folder: str | Path, remote: str | None = None) -> str:
 
     The folder may be on another machine, as a transcript's working folder often is.
     """
-    if remote := _git(folder, "config", "--get", "remote.origin.url") or remote:
+    if remote := git_output(folder, "config", "--get", "remote.origin.url") or remote:
         return _remote_name(remote)
-    if common := _git(folder, "rev-parse", "--path-format=absolute", "--git-common-dir"):
+    if common := git_output(folder, "rev-parse", "--path-format=absolute", "--git-common-dir"):
         folder = common.removesuffix("/.git")
     return PureWindowsPath(folder).name[:NAME_LIMIT] or "default"  # Splits on both kinds of slash.
 
@@ -51,7 +51,7 @@ def _remote_name(remote: str) -> str:
     return address.strip("/").removesuffix(".git").lower()[-NAME_LIMIT:] or "default"
 
 
-def _git(folder: str | Path, *arguments: str) -> str:
+def git_output(folder: str | Path, *arguments: str) -> str:
     try:
         done = subprocess.run(
             ["git", "-C", str(folder), *arguments],

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from dreaming.cli import dreams, jobs, memories, operating, recall, review, service, tokens, upkeep
+from dreaming.cli import dreams, jobs, memories, operating, recall, review, service, sync, tokens, upkeep
 from dreaming.errors import BadInput, DreamingError
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app.add_typer(dreams.app)
 app.add_typer(memories.app)
 app.add_typer(recall.app)
 app.add_typer(review.app, name="review")
+app.add_typer(sync.app)
 app.add_typer(upkeep.app)
 app.add_typer(service.app)
 app.add_typer(operating.app)

@@ -20,6 +20,7 @@ from dreaming.scope import Scope
 from dreaming.vocabulary import Decision, Kind, Mark, Verdict
 
 if TYPE_CHECKING:
+    from dreaming.files.exchange import Offer, Reading
     from dreaming.pipelines.dream import Dream
     from dreaming.repo.facts import RepoFacts
     from dreaming.transcripts.model import Transcript
@@ -51,6 +52,8 @@ class Backend(Protocol):
     def receive(self, transcript: "Transcript", ended_at: datetime | None = None) -> tuple[str, datetime]: ...
 
     def dream(self, session_id: str) -> "Dream": ...
+
+    def sync(self, reading: "Reading") -> "Offer": ...
 
     def memories(
         self, *, everything: bool = False, limit: int = 1000, cursor: str | None = None

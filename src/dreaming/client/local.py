@@ -27,6 +27,7 @@ from dreaming.store.tables.memory import MemoryRow
 from dreaming.vocabulary import LISTED, Decision, Kind, Mark, Status, Verdict
 
 if TYPE_CHECKING:
+    from dreaming.files.exchange import Offer, Reading
     from dreaming.pipelines.curate import Curator
     from dreaming.pipelines.dream import Dream
     from dreaming.repo.facts import RepoFacts
@@ -101,6 +102,12 @@ class Local:
         with self.runtime.store.write() as db:
             row = sessions.receive(db, self.scope, transcript, self.runtime.clock(), ended_at)
             return row.id, row.ended_at
+
+    def sync(self, reading: "Reading") -> "Offer":
+        """Apply what was read in a folder's files, and return what to write there."""
+        from dreaming.pipelines.sync.run import sync
+
+        return sync(self.runtime, self.scope, self.actor, reading, by_agent=self.is_agent)
 
     def undreamed(self) -> list[str]:
         with self.runtime.store.read() as db:

@@ -24,6 +24,7 @@ from dreaming.scope import Scope, check_name
 from dreaming.vocabulary import Decision, Kind, Mark, Verdict
 
 if TYPE_CHECKING:
+    from dreaming.files.exchange import Offer, Reading
     from dreaming.pipelines.dream import Dream
     from dreaming.repo.facts import RepoFacts
     from dreaming.transcripts.model import Transcript
@@ -84,6 +85,12 @@ class Remote:
         problem = wait_for(self.server, job_id) if job_id else None
         result = self._result(session_id)
         return dream_of(result, self._earlier_runs.pop(session_id, result.run_id), problem)
+
+    def sync(self, reading: "Reading") -> "Offer":
+        from dreaming.files.exchange import Offer
+
+        body = self._who | {"reading": reading, "by_agent": self.is_agent}
+        return Offer.model_validate(self.server.post("/v1/sync", body, timeout=PATIENT))
 
     def memories(
         self, *, everything: bool = False, limit: int = 1000, cursor: str | None = None

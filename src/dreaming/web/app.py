@@ -8,7 +8,19 @@ from fastapi_offline import FastAPIOffline
 
 from dreaming.errors import DreamingError
 from dreaming.runtime import Runtime
-from dreaming.web import bodies, errors, health, jobs, memories, proposals, recall, traffic, upkeep, webhook
+from dreaming.web import (
+    bodies,
+    errors,
+    files,
+    health,
+    jobs,
+    memories,
+    proposals,
+    recall,
+    traffic,
+    upkeep,
+    webhook,
+)
 from dreaming.web.console import routes as console
 
 
@@ -25,6 +37,7 @@ def create_app(runtime: Runtime) -> FastAPI:
     app.include_router(memories.router)
     app.include_router(proposals.router)
     app.include_router(recall.router)
+    app.include_router(files.router)
     app.include_router(upkeep.router)
     app.include_router(jobs.router)
     app.include_router(console.router)

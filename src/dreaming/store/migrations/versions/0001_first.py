@@ -48,6 +48,27 @@ def upgrade() -> None:
     )
     op.create_index("ix_failed_sign_ins_address", "failed_sign_ins", ["address"])
     op.create_table(
+        "file_lines",
+        sa.Column("project", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("by_agent", sa.Boolean(), nullable=False),
+        sa.Column("memory_id", sa.Text(), nullable=False),
+        sa.Column("typed_in", sa.Text(), nullable=False),
+        sa.Column("removed_in", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("project", "key", "by_agent", name="pk_file_lines"),
+    )
+    op.create_table(
+        "files",
+        sa.Column("project", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("checkout", sa.Text(), nullable=False),
+        sa.Column("by_agent", sa.Boolean(), nullable=False),
+        sa.Column("passages", sa.JSON(), nullable=False),
+        sa.Column("commits", sa.JSON(), nullable=False),
+        sa.Column("states", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("project", "name", "checkout", "by_agent", name="pk_files"),
+    )
+    op.create_table(
         "jobs",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("project", sa.Text(), nullable=False),

@@ -1,0 +1,81 @@
+"""`sync`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from dreaming.cli import show
+from dreaming.cli.options import Json, Project
+from dreaming.cli.terminal import line, print_json, warn
+from dreaming.vocabulary import State
+
+if TYPE_CHECKING:
+    from dreaming.files.folder import Folder
+    from dreaming.files.sync import Synced
+
+app = typer.Typer()
+_SHOWN = 20
+
+
+@app.command()
+def sync(
+    folder: Annotated[
+        Path, typer.Argument(metavar="[DIR]", help="A repository, or Claude Code's auto-memory folder.")
+    ] = Path(),
+    project: Project = None,
+    as_json: Json = False,
+) -> None:
+    """Write memory to a folder's Markdown files, and read back what people wrote there.
+
+    Dreaming owns one marked block in each file. Lines that you edit, add or delete in it become your changes.
+    The text around it is never changed, and is imported as hand-written entries.
+    """
+    from dreaming.client.connect import connect
+    from dreaming.files.folder import Folder
+    from dreaming.files.sync import sync
+    from dreaming.settings import Settings
+
+    settings, files = Settings.load(), Folder(folder)
+    memory = connect(_project_of(files) if project is None else project, settings=settings)
+    synced = sync(memory, files, shared=bool(settings.url))
+    for text in (*synced.notes, *(f"Error: {error}" for error in synced.errors)):
+        warn(text)
+    if as_json:
+        print_json(synced)
+    else:
+        _show(synced, memory.project)
+    raise typer.Exit(bool(synced.errors))
+
+
+def _project_of(files: "Folder") -> str:
+    """An auto-memory folder lies beside the sessions of its repository."""
+    from dreaming.errors import BadInput
+    from dreaming.files.folder import is_in_claude_projects
+    from dreaming.hooks.history import cwd_of
+    from dreaming.hooks.places import auto_memory_of
+    from dreaming.scope import project_of
+
+    if not is_in_claude_projects(files.path):
+        return project_of(files.path)
+    if auto_memory_of(Path.cwd()).parent.name == files.path.parent.name:
+        return project_of(Path.cwd())
+    if cwd := next(filter(None, map(cwd_of, sorted(files.path.parent.glob("*.jsonl")))), None):
+        return project_of(cwd)
+    raise BadInput(f"Nothing tells which repository {files.path} belongs to. Name it with --project.")
+
+
+def _show(synced: "Synced", project: str) -> None:
+    changes = synced.changes
+    pending = sum(change.state == State.PENDING for change in changes)
+    show.changes(
+        sorted(changes, key=lambda change: (change.state != State.PENDING, not change.targets))[:_SHOWN]
+    )
+    if len(changes) > _SHOWN:
+        line((f"and {len(changes) - _SHOWN} more", "dim"), indent=2)
+    for path in synced.written:
+        line(("wrote" if Path(path).exists() else "removed", "green"), "  ", path, indent=2)
+    counts = f"{len(changes) - pending} applied, {pending} pending. Files written: {len(synced.written)}."
+    line((f"Project {project}. Changes: {counts}", "bold"))
+    if changes:
+        line(f"`dreaming undo {changes[-1].run_id}` takes the changes back.")

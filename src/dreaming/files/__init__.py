@@ -1,0 +1,1 @@
+"""Memory as Markdown files in a folder: reading them, and writing our one block in each."""

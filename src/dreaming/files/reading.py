@@ -1,0 +1,91 @@
+"""From a folder's files to what the store is told about them."""
+
+import hashlib
+import os
+import re
+import socket
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+from dreaming.errors import BadInput
+from dreaming.files import block
+from dreaming.files.exchange import SHORT, Document, Line, Reading
+from dreaming.files.folder import Folder, Sheet
+from dreaming.files.lines import TAG, checksum
+from dreaming.files.passages import front_matter, passages
+from dreaming.scope import git_output
+from dreaming.text.secrets import clean, redact
+
+_COMMITS = 200
+_UNDECODED = re.compile("[\udc80-\udcff]")
+
+
+def read(folder: Folder, *, keep_personal: bool) -> Reading:
+    place = os.fsencode(f"{socket.gethostname()} {folder.path.resolve()}")
+    sheets = [sheet for sheet in (*folder.sources, *folder.logs) if sheet.file.data is not None]
+    siblings = {sheet.file.path.name for sheet in sheets}
+    documents = [_document(folder, sheet, siblings) for sheet in sheets]
+    if not keep_personal:
+        folder.notes += [
+            f"{one.name} is personal. Set DREAMING_USER to import it." for one in documents if one.personal
+        ]
+        documents = [one for one in documents if not one.personal]
+    checkout = hashlib.blake2b(place, digest_size=10).hexdigest()
+    return Reading(checkout=checkout, documents=documents, lines=list(_lines(folder)))
+
+
+def _lines(folder: Folder) -> Iterator[Line]:
+    """A line that was moved to another place was not deleted."""
+    sheets = list(folder.targets.values())
+    present = {
+        tag[1][-SHORT:] for sheet in (*sheets, *folder.sources) for tag in TAG.finditer(sheet.file.text)
+    }
+    for sheet in sheets:
+        for item in sheet.items:
+            if item.edited and _UNDECODED.search(item.written):
+                raise BadInput(
+                    f"{sheet.file.path} has a line that is not UTF-8 in Dreaming's block. Save it as UTF-8."
+                )
+            edited = bool(item.id) and item.edited
+            yield Line(
+                file=clean(sheet.name), id=item.id, stamp=item.stamp, text=redact(item.text), edited=edited
+            )
+        for short, stamp in sheet.listed.items():
+            if short not in present:
+                yield Line(file=clean(sheet.name), id=short, stamp=stamp)
+
+
+def _document(folder: Folder, sheet: Sheet, siblings: set[str]) -> Document:
+    path, own, is_log = sheet.file.path, sheet.parts.own, sheet in folder.logs
+    found = passages(own, siblings, topic=path.name[:10] if is_log else "")
+    if _UNDECODED.search(own):
+        found = [
+            passage for passage in found if "\ufffd" not in passage.text + passage.quote + passage.reason
+        ]
+        folder.notes.append(
+            f"{sheet.name} is not all UTF-8, and those lines were not imported. Save it as UTF-8."
+        )
+    real = path.resolve()
+    commits = git_output(real.parent, "log", f"-{_COMMITS}", "--format=%H %ct", "--", real.name).split()
+    committed = bool(commits) and _is_committed(real, own)
+    saved = int(commits[1]) if committed else path.stat().st_mtime
+    return Document(
+        name=clean(sheet.name),
+        passages=found,
+        at=datetime.fromtimestamp(saved, UTC),
+        commits=[commit[:12] for commit in commits[::2] if commit.isalnum()],
+        committed=committed,
+        personal=path.name.endswith(".local.md") or front_matter(own)[0].get("type") == "user",
+        log=is_log,
+    )
+
+
+def _is_committed(path: Path, own: str) -> bool:
+    try:
+        before = block.split(
+            git_output(path.parent, "show", f"HEAD:./{path.name}").lstrip("\ufeff"), path.name
+        )
+    except BadInput:
+        return False
+    return checksum(before.own) == checksum(own)
