@@ -1,5 +1,7 @@
 """One recall: choose the notes, fit them to the budget, and record what was served."""
 
+from sqlalchemy.orm import Session
+
 from dreaming.errors import BadInput
 from dreaming.recall import notes
 from dreaming.recall.audience import Audience
@@ -9,7 +11,6 @@ from dreaming.records import Checkpoint, Episode, Recall
 from dreaming.runtime import Runtime
 from dreaming.scope import check_name
 from dreaming.store import views
-from dreaming.store.tables.memory import MemoryRow
 
 QUERY_BUDGET = 800
 
@@ -27,31 +28,34 @@ def recall(
     if session_id is not None:
         check_name("session id", session_id)
     if searched := bool(query.strip()):
-        from dreaming.recall.search import search
-
-        budget = budget or QUERY_BUDGET
-        groups, beyond = search(runtime, audience, query, budget, cold), 0
+        answer = _searched(runtime, audience, query, budget or QUERY_BUDGET, cold)
     else:
-        budget = budget or runtime.settings.hot_tokens * 3 // 2
-        with runtime.store.read() as db:
-            groups, beyond = brief(db, audience, budget, runtime.clock())
-    answer = _answer(runtime, groups, beyond, budget)
+        answer = _briefed(runtime, audience, budget or runtime.settings.hot_tokens * 3 // 2)
     if answer.memories and (searched or session_id):
         versions = {memory.id: memory.version for memory in answer.memories}
         runtime.servings.add(Serving(audience.scope, session_id, versions, runtime.clock(), searched))
     return answer
 
 
-def _answer(runtime: Runtime, groups: list[list[notes.Note]], beyond: int, budget: int) -> Recall:
-    total = beyond + len({note.text for group in groups for note in group})
-    kept = notes.fit(groups, budget, total)
-    served, left_out = [note.about for note in kept], total - len({note.text for note in kept})
-    ids = [one.id for one in served if isinstance(one, notes.Entry)]
+def _briefed(runtime: Runtime, audience: Audience, budget: int) -> Recall:
     with runtime.store.read() as db:
-        rows = {row.id: row for row in db.query(MemoryRow).where(MemoryRow.id.in_(ids))}
-        memories = views.memories(db, [rows[one] for one in ids if one in rows])
+        groups, beyond = brief(db, audience, budget, runtime.clock())
+        return _fitted(db, groups, budget, beyond)
+
+
+def _searched(runtime: Runtime, audience: Audience, query: str, budget: int, cold: bool | None) -> Recall:
+    from dreaming.recall.search import question_of, search  # Late, so that the brief loads no numpy.
+
+    question = question_of(runtime.embedder, query, cold)
+    with runtime.store.read() as db:
+        return _fitted(db, search(db, runtime.catalog, audience, question, budget), budget)
+
+
+def _fitted(db: Session, groups: list[list[notes.Note]], budget: int, beyond: int = 0) -> Recall:
+    kept, left_out = notes.fit(groups, budget, beyond)
+    served = [note.about for note in kept]
     return Recall(
-        memories=memories,
+        memories=views.memories_named(db, [one.id for one in served if isinstance(one, notes.Entry)]),
         episodes=[one for one in served if isinstance(one, Episode)],
         unfinished=next((one for one in served if isinstance(one, Checkpoint)), None),
         left_out=left_out,

@@ -2,11 +2,11 @@
 
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, and_, func, select
+from sqlalchemy import ColumnElement, Integer, and_, bindparam, func, select
 from sqlalchemy.orm import Session
 
 from dreaming.recall import checkpoints
-from dreaming.recall.audience import ENTRIES, Audience, distinct
+from dreaming.recall.audience import ENTRIES, FOLLOWED, HERE, Audience, distinct
 from dreaming.recall.notes import Entry, Note, checkpoint_note
 from dreaming.store.tables.memory import MemoryRow
 from dreaming.vocabulary import Kind, Origin, Tier
@@ -18,30 +18,38 @@ _RANKING = (
     MemoryRow.event_at,
     MemoryRow.id,
 )
+_OWN = and_(MemoryRow.user.is_not(None), MemoryRow.kind == Kind.PREFERENCE)
 _SHORTEST_NOTE = 10
 _MOST = 1000
 
 
+class _Hot:
+    def __init__(self, among: ColumnElement[bool]) -> None:
+        hot = among & (MemoryRow.tier == Tier.HOT)
+        ranked = ENTRIES.where(hot).order_by(*(one.desc() for one in _RANKING))
+        self._best, self._count = (
+            ranked.limit(bindparam("most", type_=Integer)),
+            select(func.count()).where(hot),
+        )
+
+    def best(self, db: Session, audience: Audience, most: int) -> tuple[list[Entry], int]:
+        """The best, and how many others there are."""
+        entries = [Entry(*row) for row in audience.ask(db, self._best, most=most)]
+        return entries, audience.ask(db, self._count).scalar_one() - most if len(entries) == most else 0
+
+
+_PROFILE, _FOLLOWED, _LESSONS = _Hot(HERE & _OWN), _Hot(FOLLOWED), _Hot(HERE & ~_OWN)
+
+
 def brief(db: Session, audience: Audience, budget: int, now: datetime) -> tuple[list[list[Note]], int]:
     """Groups of notes, most important first, and how many more there are than could ever fit."""
-    limit = min(budget // _SHORTEST_NOTE + 1, _MOST)
-    own = and_(MemoryRow.user.is_not(None), MemoryRow.kind == Kind.PREFERENCE)
-    parts = [
-        _hot(db, among, limit)
-        for among in (audience.here() & own, audience.followed(), audience.here() & ~own)
-    ]
-    profile, lessons = distinct(parts[0][0] + parts[1][0]), parts[2][0]
+    most = min(budget // _SHORTEST_NOTE + 1, _MOST)
+    lessons, beyond = _LESSONS.best(db, audience, most)
+    own = [part.best(db, audience, most) for part in (_PROFILE, _FOLLOWED) if audience.scope.user]
+    profile = distinct([entry for entries, _ in own for entry in entries])
     # However long the profile, the project's lessons get their turn.
     share = max(budget // 100, 1)
     groups = audience.notes(db, distinct(profile[:share] + lessons + profile[share:]))
     if unfinished := checkpoints.unfinished(db, audience.scope, now):
         groups.insert(min(share, len(profile)), [checkpoint_note(unfinished, budget // 4)])
-    return groups, sum(beyond for _, beyond in parts)
-
-
-def _hot(db: Session, among: ColumnElement[bool], limit: int) -> tuple[list[Entry], int]:
-    hot = among & (MemoryRow.tier == Tier.HOT)
-    best = ENTRIES.where(hot).order_by(*(one.desc() for one in _RANKING)).limit(limit)
-    entries = [Entry(*row) for row in db.execute(best)]
-    total = db.scalars(select(func.count()).where(hot)).one() if len(entries) == limit else len(entries)
-    return entries, total - len(entries)
+    return groups, beyond + sum(others for _, others in own)

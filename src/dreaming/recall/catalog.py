@@ -3,15 +3,25 @@
 import threading
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
-from sqlalchemy import select
+from sqlalchemy import Select, bindparam, select
 from sqlalchemy.orm import Session
 
 from dreaming.recall.checkpoints import private_to
 from dreaming.recall.index import Index
 from dreaming.store.tables.memory import MemoryRow, ProjectRow
 from dreaming.store.tables.sessions import SessionRow
+
+
+def _news(row: type[MemoryRow | SessionRow], columns: str) -> Select[*tuple[Any, ...]]:
+    news = select(*(getattr(row, name) for name in columns.split()))
+    return news.where(row.project == bindparam("project"), row.revision > bindparam("revision"))
+
+
+_EPOCH = select(ProjectRow.epoch).where(ProjectRow.name == bindparam("project"))
+_ENTRIES = _news(MemoryRow, "id text vector revision status tier user agent")
+_EPISODES = _news(SessionRow, "id summary vector revision user format agent").where(SessionRow.summary != "")
 
 
 class Label(NamedTuple):
@@ -58,7 +68,7 @@ class Catalog:
     def _current(
         self, db: Session, project: str, since: Callable[[Session, str, int], Iterable[_Item]]
     ) -> Index:
-        epoch = db.scalar(select(ProjectRow.epoch).where(ProjectRow.name == project))
+        epoch = db.connection().scalar(_EPOCH, {"project": project})
         if epoch is None:
             return Index()
         shelf = self._shelves.setdefault((project, since), _Shelf())
@@ -74,16 +84,10 @@ class Catalog:
 
 
 def _entries_since(db: Session, project: str, revision: int) -> Iterable[_Item]:
-    row = MemoryRow
-    news = select(row.id, row.text, row.vector, row.revision, row.status, row.tier, row.user, row.agent)
-    for found in db.connection().execute(news.where(row.project == project, row.revision > revision)):
+    for found in db.connection().execute(_ENTRIES, {"project": project, "revision": revision}):
         yield _Item(found[0], found[1], found[2], found[3], Label(*found[4:]))
 
 
 def _episodes_since(db: Session, project: str, revision: int) -> Iterable[_Item]:
-    row = SessionRow
-    news = select(row.id, row.summary, row.vector, row.revision, row.user, row.format, row.agent)
-    for found in db.connection().execute(
-        news.where(row.project == project, row.revision > revision, row.summary != "")
-    ):
+    for found in db.connection().execute(_EPISODES, {"project": project, "revision": revision}):
         yield _Item(found[0], found[1], found[2], found[3], Label("", "", found[4], private_to(*found[5:])))

@@ -1,7 +1,7 @@
 """The text that an agent reads: notes in a marked block, within a token budget."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -37,7 +37,8 @@ def wrap(body: str) -> str:
 
 
 def entry_note(entry: Entry, rivals: Sequence[Entry] = ()) -> Note:
-    label = f"The user's {entry.kind}" if entry.user else entry.kind.title()
+    """A user's preferences come from several projects, so their dates tell which is the later word."""
+    label = f"The user's {entry.kind} ({entry.event_at:%Y-%m-%d})" if entry.user else entry.kind.title()
     why = f" Reason: {entry.reason}" if entry.reason and entry.reason not in entry.text else ""
     disputes = "".join(_dispute(entry, rival) for rival in rivals)
     return Note(entry, _item(f"{label}: {entry.text}{why} [{entry.id}]{disputes}"))
@@ -65,16 +66,17 @@ def worklog_text(worklog: Worklog) -> str:
     return "\n".join(lines)
 
 
-def fit(groups: Iterable[Sequence[Note]], budget: int, total: int) -> list[Note]:
-    """Best first, each group whole or not at all. `total` is how many notes there are to give."""
-    kept: list[Note] = []
-    spent = 0
+def fit(groups: Sequence[Sequence[Note]], budget: int, beyond: int) -> tuple[list[Note], int]:
+    """The notes that fit, each group whole or not at all, and how many are left out, with those `beyond`."""
+    left_out = beyond + len({note.text for group in groups for note in group})
+    kept: dict[str, Note] = {}
     for group in groups:
-        fresh = [note for note in group if note not in kept]
-        size = sum(estimate_tokens(f"{note.text}\n") for note in fresh)
-        if spent + size + estimate_tokens(_block([], total - len(kept) - len(fresh))) <= budget:
-            kept, spent = kept + fresh, spent + size
-    return kept
+        fresh = {note.text: note for note in group if note.text not in kept}
+        size = sum(estimate_tokens(f"{text}\n") for text in fresh)
+        if size + estimate_tokens(_block([], left_out - len(fresh))) <= budget:
+            kept |= fresh
+            budget, left_out = budget - size, left_out - len(fresh)
+    return list(kept.values()), left_out
 
 
 def text_of(notes: Sequence[Note], left_out: int, budget: int) -> str:

@@ -1,14 +1,16 @@
 """The entries and past sessions that bear on a question or a working context."""
 
-from sqlalchemy import select
+from typing import NamedTuple
+
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
-from dreaming.recall.audience import Audience, distinct
-from dreaming.recall.catalog import Label, labelled
-from dreaming.recall.index import Hit, Index, Vector
-from dreaming.recall.notes import Note, episode_note
+from dreaming.llm.embed import Embedder
+from dreaming.recall.audience import FOLLOWED, Audience, distinct
+from dreaming.recall.catalog import Catalog, Label, labelled
+from dreaming.recall.index import Index, Vector
+from dreaming.recall.notes import Entry, Note, episode_note
 from dreaming.records import Episode
-from dreaming.runtime import Runtime
 from dreaming.scope import Scope
 from dreaming.store.tables.memory import MemoryRow
 from dreaming.store.tables.sessions import SessionRow
@@ -18,54 +20,65 @@ from dreaming.vocabulary import Status, Tier
 _TYPED_WORDS, _TYPED_CHARACTERS = 12, 120
 _READ = 4000
 """Characters read from each end of a long context: the task opens it, and an error ends it."""
-_EPISODES = 3
-_MOST = 200
+_FEWEST_ENTRIES, _MOST_ENTRIES, _MOST_EPISODES = 10, 200, 3
+_FOLLOWED = select(MemoryRow.id, MemoryRow.text, MemoryRow.vector, MemoryRow.tier).where(FOLLOWED)
+_EPISODES = select(
+    SessionRow.id.label("session_id"), SessionRow.summary, SessionRow.ended_at, SessionRow.agent
+).where(SessionRow.project == bindparam("project"), SessionRow.id.in_(bindparam("ids")))
+
+
+class Question(NamedTuple):
+    text: str
+    vector: Vector | None
+    cold: bool
+
+
+def question_of(embedder: Embedder, query: str, cold: bool | None) -> Question:
+    """Unless `cold` says otherwise, only a query that is short enough to be typed finds cold entries."""
+    text = clean(query if len(query) <= 2 * _READ else f"{query[:_READ]}\n{query[-_READ:]}").strip()
+    typed = "\n" not in text and len(text) <= _TYPED_CHARACTERS and len(text.split()) <= _TYPED_WORDS
+    vectors = embedder.embed([text])
+    return Question(text, None if vectors is None else vectors[0], typed if cold is None else cold)
 
 
 def search(
-    runtime: Runtime, audience: Audience, query: str, budget: int, cold: bool | None
+    db: Session, catalog: Catalog, audience: Audience, question: Question, budget: int
 ) -> list[list[Note]]:
-    """Groups of notes, best first. Unless `cold` says otherwise, only a short query finds cold entries."""
-    query = clean(query if len(query) <= 2 * _READ else f"{query[:_READ]}\n{query[-_READ:]}").strip()
-    vectors = runtime.embedder.embed([query])
-    vector = None if vectors is None else vectors[0]
-    tiers = set(Tier) if (_is_typed(query) if cold is None else cold) else {Tier.HOT, Tier.WARM}
-    scope, limit = audience.scope, min(max(budget // 80, 10), _MOST)
-    accept = labelled(
-        lambda one: one.status == Status.ACTIVE and one.tier in tiers and scope.sees(one.user, one.agent)
-    )
-    with runtime.store.read() as db:
-        indexes = (runtime.catalog.entries(db, scope.project), _followed(db, audience))
-        hits = [hit for index in indexes for hit in index.search(query, vector, accept, limit)]
-        hits.sort(key=lambda hit: -hit.score)
-        entries = distinct(audience.entries(db, [hit.id for hit in hits[:limit]])) if hits else []
-        episodes = _episodes(
-            db, scope, _past(runtime.catalog.episodes(db, scope.project), scope, query, vector)
-        )
-        return audience.notes(db, entries) + [[episode_note(episode)] for episode in episodes]
+    """Groups of notes, best first."""
+    limit = min(max(budget // 80, _FEWEST_ENTRIES), _MOST_ENTRIES)
+    entries = _entries(db, catalog, audience, question, limit)
+    episodes = _episodes(db, catalog, audience.scope, question)
+    return audience.notes(db, entries) + [[episode_note(episode)] for episode in episodes]
 
 
-def _is_typed(query: str) -> bool:
-    return "\n" not in query and len(query) <= _TYPED_CHARACTERS and len(query.split()) <= _TYPED_WORDS
+def _entries(
+    db: Session, catalog: Catalog, audience: Audience, question: Question, limit: int
+) -> list[Entry]:
+    def wanted(label: Label) -> bool:
+        ours = label.status == Status.ACTIVE and audience.scope.sees(label.user, label.agent)
+        return ours and (question.cold or label.tier != Tier.COLD)
+
+    hits = [
+        hit
+        for index in (catalog.entries(db, audience.scope.project), _followed(db, audience))
+        for hit in index.search(question.text, question.vector, labelled(wanted), limit)
+    ]
+    hits.sort(key=lambda hit: -hit.score)
+    return distinct(audience.entries(db, [hit.id for hit in hits[:limit]]))
 
 
 def _followed(db: Session, audience: Audience) -> Index:
-    index, row = Index(), MemoryRow
-    if audience.scope.user:
-        for one in db.execute(select(row.id, row.text, row.vector, row.tier).where(audience.followed())):
-            index.put(one.id, one.text, one.vector, Label(Status.ACTIVE, one.tier, None, None))
+    """A user has few preferences, so they are indexed afresh, and no other project's index is loaded."""
+    index = Index()
+    for one in audience.ask(db, _FOLLOWED) if audience.scope.user else ():
+        index.put(one.id, one.text, one.vector, Label(Status.ACTIVE, one.tier, None, None))
     return index
 
 
-def _past(index: Index, scope: Scope, query: str, vector: Vector | None) -> list[Hit]:
-    return index.search(query, vector, labelled(lambda one: scope.sees(one.user, one.agent)), _EPISODES)
-
-
-def _episodes(db: Session, scope: Scope, hits: list[Hit]) -> list[Episode]:
-    if not hits:
-        return []
-    row = SessionRow
-    columns = select(row.id.label("session_id"), row.summary, row.ended_at, row.agent)
-    rows = db.execute(columns.where(row.project == scope.project, row.id.in_([hit.id for hit in hits])))
+def _episodes(db: Session, catalog: Catalog, scope: Scope, question: Question) -> list[Episode]:
+    ours = labelled(lambda label: scope.sees(label.user, label.agent))
+    hits = catalog.episodes(db, scope.project).search(question.text, question.vector, ours, _MOST_EPISODES)
+    ids = [hit.id for hit in hits]
+    rows = db.connection().execute(_EPISODES, {"project": scope.project, "ids": ids}) if ids else ()
     found = {one.session_id: Episode.model_validate(one) for one in rows}
-    return [found[hit.id] for hit in hits if hit.id in found]
+    return [found[one] for one in ids if one in found]

@@ -6,7 +6,7 @@ from collections import deque
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import insert, or_, select, update
+from sqlalchemy import bindparam, insert, or_, select, update
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
@@ -19,6 +19,11 @@ from dreaming.store.tables.memory import MemoryRow
 log = logging.getLogger(__name__)
 _FRESH = timedelta(hours=1)
 """Fading counts in days, so a use this recent need not be written again."""
+_SERVED = update(MemoryRow).where(MemoryRow.id.in_(bindparam("ids")))
+_STALE = or_(MemoryRow.used_at.is_(None), MemoryRow.used_at < bindparam("lately"))
+_USE = _SERVED.where(_STALE).values(used_at=bindparam("now"))
+_KNOWN = select(ServingRow.memory_id).filter_by(project=bindparam("place"), session_id=bindparam("to"))
+_GIVE = _SERVED.where(MemoryRow.id.not_in(_KNOWN)).values(given=MemoryRow.given + 1).returning(MemoryRow.id)
 
 
 @dataclass(frozen=True)
@@ -60,17 +65,13 @@ class Servings:
 
 
 def record(db: Session, serving: Serving) -> None:
+    connection, scope, ids = db.connection(), serving.scope, list(serving.versions)
     if serving.searched:
-        stale = or_(MemoryRow.used_at.is_(None), MemoryRow.used_at < serving.at - _FRESH)
-        found = update(MemoryRow).where(MemoryRow.id.in_(serving.versions), stale)
-        db.connection().execute(found.values(used_at=serving.at))
+        connection.execute(_USE, {"ids": ids, "now": serving.at, "lately": serving.at - _FRESH})
     if serving.session_id is None:
         return
-    whose = {"project": serving.scope.project, "session_id": serving.session_id}
-    known = select(ServingRow.memory_id).filter_by(**whose)
-    fresh = update(MemoryRow).where(MemoryRow.id.in_(serving.versions), MemoryRow.id.not_in(known))
-    counted = db.connection().scalars(fresh.values(given=MemoryRow.given + 1).returning(MemoryRow.id)).all()
-    if counted:
-        shared = whose | {"user": serving.scope.user, "at": serving.at, "searched": serving.searched}
-        rows = [shared | {"memory_id": one, "version": serving.versions[one]} for one in counted]
-        db.connection().execute(insert(ServingRow), rows)
+    counted = connection.scalars(_GIVE, {"ids": ids, "place": scope.project, "to": serving.session_id}).all()
+    whose = {"project": scope.project, "session_id": serving.session_id, "user": scope.user}
+    shared = whose | {"at": serving.at, "searched": serving.searched}
+    if rows := [shared | {"memory_id": one, "version": serving.versions[one]} for one in counted]:
+        connection.execute(insert(ServingRow), rows)

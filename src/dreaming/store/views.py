@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import ColumnElement, or_, select
+from sqlalchemy import ColumnElement, bindparam, or_, select
 from sqlalchemy.orm import Session
 
 from dreaming.errors import BadInput, NotFound
@@ -15,11 +15,26 @@ from dreaming.store.tables.memory import ChangeRow, EvidenceRow, MemoryRow, Revi
 from dreaming.vocabulary import LISTED, Op, State, Status
 
 Filter = ColumnElement[bool]
+# Built once, because every recall runs them.
+_FIELDS = [name for name in Memory.model_fields if name in MemoryRow.__table__.c]
+_NAMED = select(*(getattr(MemoryRow, name) for name in _FIELDS)).where(MemoryRow.id.in_(bindparam("ids")))
+_QUOTES = (
+    select(EvidenceRow.memory_id, *(getattr(EvidenceRow, name) for name in Evidence.model_fields))
+    .where(EvidenceRow.memory_id.in_(bindparam("ids")), EvidenceRow.live)
+    .order_by(EvidenceRow.at, EvidenceRow.id)
+)
 
 
 def memories(db: Session, rows: Sequence[MemoryRow]) -> list[Memory]:
     evidence = _evidence(db, [row.id for row in rows])
     return [Memory(**_columns(Memory, row), evidence=evidence[row.id]) for row in rows]
+
+
+def memories_named(db: Session, ids: list[str]) -> list[Memory]:
+    """In the order given, for ids that the caller has found in its own scope."""
+    rows = {row.id: row._asdict() for row in db.connection().execute(_NAMED, {"ids": ids})} if ids else {}
+    evidence = _evidence(db, ids)
+    return [Memory(**rows[one], evidence=evidence[one]) for one in ids if one in rows]
 
 
 def changes(db: Session, rows: Sequence[ChangeRow]) -> list[Change]:
@@ -130,7 +145,6 @@ def _evidence(db: Session, memory_ids: list[str]) -> dict[str, list[Evidence]]:
     found = defaultdict(list)
     remaining = iter(memory_ids)
     while batch := list(islice(remaining, 5000)):
-        query = select(EvidenceRow).where(EvidenceRow.memory_id.in_(batch), EvidenceRow.live)
-        for row in db.scalars(query.order_by(EvidenceRow.at, EvidenceRow.id)):
-            found[row.memory_id].append(Evidence.model_validate(row))
+        for row in db.execute(_QUOTES, {"ids": batch}):
+            found[row.memory_id].append(Evidence.model_validate(row._asdict()))
     return found
