@@ -62,7 +62,10 @@ class Judge:
         system = prompts.render("judge", meter.settings.prompts)
         for verdict in meter.ask("judge", system, "\n".join(lines), _Verdicts).verdicts:
             if 1 <= verdict.pair <= len(lines) and verdict.relation != "unsure":
-                self._said[closest[verdict.pair - 1][:2]] = Relation(verdict.relation)
+                self.hear(closest[verdict.pair - 1], Relation(verdict.relation))
+
+    def hear(self, pair: Pair, relation: Relation) -> None:
+        self._said[pair[:2]] = relation
 
     def relate(self, pair: Pair) -> Finding:
         code, said = compare(*pair), self._said.get(pair[:2])

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 from dreaming.llm.embed import unpack
 from dreaming.pipelines.claims import Claim
 from dreaming.pipelines.judge import Finding, Judge, Pair
+from dreaming.pipelines.lessons import MODEL_SIGNAL
 from dreaming.pipelines.meter import Meter
 from dreaming.recall.catalog import Label, labelled
 from dreaming.recall.index import Hit, Index
@@ -69,22 +70,32 @@ class Shortlist:
 
 
 def reconcile(runtime: Runtime, meter: Meter | None, project: str, claims: list[Claim]) -> Judge:
-    """A judge that has heard the model, if there is one, on every doubt about these claims."""
+    """A judge that has heard the model, if there is one, on the doubts that are worth a call."""
     judge = Judge()
     if meter is None or not claims:
         return judge
     with runtime.store.read() as db:
         shortlist = Shortlist(runtime.catalog.entries(db, project))
-    pairs = []
+    pairs, offered = [], {claim.text for claim in claims if claim.signal == MODEL_SIGNAL}
     for number, claim in enumerate(claims):
         near = [
             Pair(hit.text, claim.text, hit.cosine)
             for statuses, limit in _GROUPS[:3]
             for hit in shortlist.near(claim.text, claim.vector, claim.scope, statuses, limit)
         ]
-        if not any(judge.relate(pair).settles(Relation.DUPLICATE) for pair in near):
-            pairs += near
-            label = Label(Status.ACTIVE, "", claim.scope.user, claim.scope.agent)
-            shortlist.add(str(number), claim.text, claim.vector, label)
+        if any(judge.relate(pair).settles(Relation.DUPLICATE) for pair in near):
+            continue
+        for pair in near:
+            # The model has just given these as two lessons. Unless they clash, the night can look again.
+            if pair.old in offered and judge.relate(pair).relation is not Relation.CONFLICT:
+                judge.hear(pair, Relation.DISTINCT)
+            elif not claim.hold:  # A claim that waits goes before a person anyway.
+                pairs.append(pair)
+        shortlist.add(
+            str(number),
+            claim.text,
+            claim.vector,
+            Label(Status.ACTIVE, "", claim.scope.user, claim.scope.agent),
+        )
     judge.consult(meter, pairs)
     return judge
