@@ -68,13 +68,13 @@ def edit(memory_id: Id, text: Text, project: Project = None, as_json: Json = Fal
     answer(connect(project, holding=memory_id).edit(memory_id, text), as_json, show.change)
 
 
-def _marking(mark: Mark, help: str) -> None:
-    @app.command(mark, help=help)
+def _marking(name: str, mark: Mark, help: str) -> None:
+    @app.command(name, help=help)
     def command(memory_id: Id, project: Project = None, as_json: Json = False) -> None:
         answer(connect(project, holding=memory_id).mark(memory_id, mark), as_json, show.change)
 
 
-_marking("forget", "Retract an entry. It stays out, also reworded, until you remember or restore it.")
-_marking("restore", "Make a forgotten, archived or superseded entry active again.")
-_marking("pin", "Keep an entry hot, and let nothing change it unasked.")
-_marking("unpin", "Let a pinned entry change like any other.")
+_marking("forget", "forget", "Retract an entry. It stays out, also reworded, until you remember or reinstate it.")
+_marking("reinstate", "restore", "Make a forgotten, archived or superseded entry active again.")
+_marking("pin", "pin", "Keep an entry hot, and let nothing change it unasked.")
+_marking("unpin", "unpin", "Let a pinned entry change like any other.")
