@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import islice
 
 from dreaming.llm.embed import Embedder, pack
 from dreaming.pipelines.lessons import Lesson
@@ -58,7 +59,11 @@ def cite(transcript: Transcript, session: SessionRow, number: int, words: str, o
     if turn.role is Role.HUMAN and len(turn.text) >= LONG_PROMPT:
         event = " ".join(turn.text.casefold().split())[:LONG_PROMPT] + words
     elif turn.at:
-        event = f"{turn.at.isoformat()} {session.user} {turn.full_text[:2000]}"
+        # A copy keeps the time, the words and what led up to them. Clocks alone can be too coarse.
+        spoken = (one for one in transcript.turns[number::-1] if one.role is not Role.INJECTED)
+        event = " ".join(
+            [turn.at.isoformat(), str(session.user), *(one.full_text[:2000] for one in islice(spoken, 3))]
+        )
     else:
         event = f"{session.id} {number}"
     at = next((earlier.at for earlier in transcript.turns[number::-1] if earlier.at), session.ended_at)

@@ -118,6 +118,13 @@ def test_language_drift_a_lesson_keeps_its_speakers_language(memory, model):
     assert texts(memory) == ["Линтер запускают перед коммитом."]
 
 
+def test_sessions_at_the_same_moment_are_independent_if_they_began_differently(memory, model):
+    model.lessons = [lesson(RULE, RULE, 1)]
+    for task in ("Rename the parser.", "Speed up the importer."):
+        dream(memory, replace(session("s", human(task), human(RULE)), id=task))
+    assert [entry.support for entry in memory.memories().items] == [2]
+
+
 def test_a_fork_is_not_an_independent_session(memory, model):
     model.lessons = [lesson(RULE, RULE)]
     first = session("s", human(RULE), assistant("Understood."))

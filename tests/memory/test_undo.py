@@ -70,6 +70,10 @@ def test_an_undo_that_would_overwrite_later_work_refuses_and_names_it(memory):
     assert texts(memory) == [later.text]
 
 
+def test_undoing_a_quiet_night_is_harmless(memory):
+    assert memory.undo(memory.nightly().run_id).changes == []
+
+
 def test_undoing_an_undo_redoes(memory):
     memory.remember(SAYINGS[0])
     change = memory.remember(SAYINGS[1])

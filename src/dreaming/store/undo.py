@@ -28,8 +28,10 @@ def _steps(ledger: Ledger, wanted: str) -> list[StepRow]:
     else:
         steps = list(ledger.db.scalars(standing.where(StepRow.change_id == wanted, StepRow.action != "undo")))
         steps = steps[: next((place + 1 for place, step in enumerate(steps) if step.action != "support"), 0)]
-    if not steps:
-        raise Conflict(f"There is nothing to undo in {wanted}: it changed nothing, or was undone already.")
+    if not steps and (
+        isinstance(found, ChangeRow) or ledger.db.scalar(select(StepRow.id).filter_by(run_id=wanted))
+    ):
+        raise Conflict(f"There is nothing to undo: {wanted} was undone already.")
     return steps
 
 
