@@ -93,6 +93,10 @@ def risky(text: str) -> str:
     return ""
 
 
+def forbids(text: str) -> bool:
+    return bool(_FORBIDS.search(tidy(text).lower()))
+
+
 def loosens(old: str | None, new: str) -> bool:
     """Whether `new` allows what `old`, or ordinary caution where there is no `old`, does not."""
     after = tidy(new).lower()

@@ -5,7 +5,7 @@ from datetime import timedelta
 from sqlalchemy import func, select
 
 from dreaming.pipelines.claims import Claim
-from dreaming.pipelines.risk import loosens
+from dreaming.pipelines.risk import forbids, loosens
 from dreaming.store.ledger import Ledger
 from dreaming.store.tables.memory import ChangeRow, MemoryRow
 from dreaming.vocabulary import Origin, Policy, State, Status, Tier
@@ -27,6 +27,7 @@ class Trust:
 
     def adding(self, claim: Claim) -> str:
         unasked = not claim.explicit and loosens(None, claim.text)
+        unasked = unasked and not (claim.handwritten and forbids(claim.text))  # "Forbidden: `git push -f`"
         return claim.hold or (LOOSENS if unasked else "") or self._always
 
     def replacing(self, old: MemoryRow, text: str, origin: str) -> str:

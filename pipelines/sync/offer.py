@@ -89,7 +89,7 @@ def days(db: Session, scope: Scope, timezone: str) -> list[DayLog]:
 def _lesson_quotes(db: Session, project: str, sessions: list[str]) -> dict[str, list[str]]:
     said = select(EvidenceRow.session_id, EvidenceRow.quote, MemoryRow.text).join(MemoryRow)
     ours = said.where(EvidenceRow.project == project, EvidenceRow.session_id.in_(sessions))
-    found = defaultdict(list)
+    found: dict[str, list[str]] = defaultdict(list)
     for session_id, quote, text in db.execute(ours.where(EvidenceRow.origin != Origin.TOOL)):
         found[session_id] += [quote, text]
     return found

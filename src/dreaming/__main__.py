@@ -1,7 +1,14 @@
 """The entry point of the `dreaming` command."""
 
+import sys
+
 
 def main() -> None:
+    if sys.argv[1:2] == ["hook"]:  # An agent is waiting, so the command line's libraries are not loaded.
+        from dreaming.hooks.entry import answer
+
+        answer(sys.argv[2:])
+        return
     from dreaming.cli.app import run
 
     run()

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 COMMAND = [sys.executable, "-m", "dreaming"]
+_NOWHERE = f"{os.devnull}/home"
 
 
 def clean_environment(**variables):
@@ -13,7 +14,13 @@ def clean_environment(**variables):
     kept = {
         name: value for name, value in os.environ.items() if not name.startswith(("DREAMING_", "OPENAI_"))
     }
-    return kept | {name: str(value) for name, value in variables.items()}
+    return kept | agent_folders(_NOWHERE) | {name: str(value) for name, value in variables.items()}
+
+
+def agent_folders(home):
+    """So that no test reads this machine's own sessions or notes."""
+    names = {"CLAUDE_CONFIG_DIR": ".claude", "CODEX_HOME": ".codex", "PI_CODING_AGENT_DIR": ".pi/agent"}
+    return {variable: f"{home}/{name}" for variable, name in names.items()} | {"GEMINI_CLI_HOME": str(home)}
 
 
 class Command:

@@ -5,7 +5,20 @@ import sys
 
 import typer
 
-from dreaming.cli import dreams, jobs, memories, operating, recall, review, service, sync, tokens, upkeep
+from dreaming.cli import (
+    dreams,
+    evaluating,
+    hooks,
+    jobs,
+    memories,
+    operating,
+    recall,
+    review,
+    service,
+    sync,
+    tokens,
+    upkeep,
+)
 from dreaming.errors import BadInput, DreamingError
 
 app = typer.Typer(
@@ -21,7 +34,9 @@ app.add_typer(memories.app)
 app.add_typer(recall.app)
 app.add_typer(review.app, name="review")
 app.add_typer(sync.app)
+app.add_typer(hooks.app, name="hooks")
 app.add_typer(upkeep.app)
+app.add_typer(evaluating.app)
 app.add_typer(service.app)
 app.add_typer(operating.app)
 app.add_typer(jobs.app, name="jobs")

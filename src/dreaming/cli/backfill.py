@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from dreaming.cli import show
+from dreaming.cli.estimate import confirm_cost
 from dreaming.cli.options import connect, local
 from dreaming.cli.terminal import line, note, print_json, warn
 from dreaming.client.backend import Backend
 from dreaming.client.local import Local
 from dreaming.client.rehearsal import Rehearsal
-from dreaming.errors import BadInput, ModelError, Unauthorized
+from dreaming.errors import BadInput, ModelError, NotATranscript, Unauthorized
+from dreaming.hooks.history import sessions_of
 from dreaming.pipelines.dream import Dream
 from dreaming.records import Change, Usage
 from dreaming.runtime import Runtime
@@ -51,20 +53,28 @@ class Backfill:
                 "Set OPENAI_API_KEY or OPENAI_BASE_URL for more."
             )
 
-    def take(self, paths: Iterable[Path]) -> None:
+    def take(self, paths: Iterable[Path], *, named: bool = True) -> None:
         for item in gather(paths):
             if isinstance(item, Found):
                 self._receive(item)
-            else:
+            elif named or not isinstance(item.error, NotATranscript):  # Agents leave empty sessions behind.
                 self._report(item)
         self._queue.sort(key=lambda queued: queued[0] or datetime.min.replace(tzinfo=UTC))
 
-    def take_unfinished(self) -> None:
+    def take_past(self, *, yes: bool) -> None:
+        """The sessions that agents have kept for this repository, and the unfinished ones."""
+        self._project, files = self._project_for(None, None), sessions_of(Path.cwd())
+        note(f"Found {len(files)} past sessions of this repository.")
+        confirm_cost(self._runtime, self._project, files, yes=yes)
+        self.take(files, named=False)
+        self._take_unfinished()
+
+    def _take_unfinished(self) -> None:
         """Idle sessions, and those that an earlier run could not dream. A server sees to its own."""
         memory = self._connect(self._project_for(None, None))
         if isinstance(memory, Local):
             memory.receive_idle()
-            self._queue += [(None, memory, session_id) for session_id in memory.undreamed()]
+            self._queue = [(None, memory, session_id) for session_id in memory.undreamed()]
 
     def dream(self) -> int:
         """Returns the exit code."""

@@ -27,10 +27,14 @@ def dream(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show what would be learned, and change no memory.")
     ] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask before a large backfill.")] = False,
     project: Project = None,
     as_json: Json = False,
 ) -> None:
     """Learn from finished sessions.
+
+    With no PATH: this repository's past sessions of Claude Code, Codex, Gemini CLI, pi and aider, and stored
+    sessions that could not be dreamed before. A large backfill shows its estimated cost and asks first.
 
     Without --project, each session goes to the project of the folder that it ran in.
     """
@@ -42,7 +46,7 @@ def dream(
         if paths:
             backfill.take(paths)
         else:
-            backfill.take_unfinished()
+            backfill.take_past(yes=yes)
         raise typer.Exit(backfill.dream())
 
 

@@ -27,7 +27,7 @@ class Document(Record):
     name: Name
     passages: list[Passage]
     at: AwareDatetime
-    commits: list[Tag] = []
+    commits: list[Tag] = Field(default_factory=list)
     """Those that changed the file, newest first."""
     committed: bool = False
     """Whether the passages are those of the newest commit."""
@@ -49,8 +49,8 @@ class Line(Record):
 class Reading(Record):
     checkout: Tag
     """Tells this folder from other clones of it."""
-    documents: list[Document] = []
-    lines: list[Line] = []
+    documents: list[Document] = Field(default_factory=list)
+    lines: list[Line] = Field(default_factory=list)
 
 
 class Export(Record):

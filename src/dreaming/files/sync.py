@@ -55,6 +55,6 @@ def _advice(folder: Folder, written: list[str]) -> Iterator[str]:
         if "CLAUDE" in sheet.name
     )
     if not imported and (folder.path / "CLAUDE.md").resolve() != agents.resolve():
-        yield "Claude Code does not read AGENTS.md. Add the line @AGENTS.md to CLAUDE.md, or run `dreaming hooks install`."
+        yield "Claude Code does not read AGENTS.md. Add @AGENTS.md to CLAUDE.md, or run `dreaming hooks install`."
     if (folder.path / "AGENTS.override.md").exists():
         yield "Codex reads AGENTS.override.md in place of AGENTS.md, so it does not see these rules there."

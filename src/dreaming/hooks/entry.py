@@ -1,0 +1,70 @@
+"""What an agent runs: `dreaming hook start|end AGENT FOLDER`, with the event as JSON on stdin."""
+
+import json
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from dreaming.errors import BadInput, DreamingError
+from dreaming.hooks.post import Post
+
+
+def answer(arguments: list[str]) -> None:
+    """Whatever goes wrong goes to the log: a hook never breaks its agent."""
+    if len(arguments) != 3 or arguments[0] not in _ACTIONS:
+        print("Agents run `dreaming hook`. To set that up, see `dreaming hooks --help`.", file=sys.stderr)
+        return
+    action, agent, post = arguments[0], arguments[1], Post(Path(arguments[2]))
+    try:
+        _ACTIONS[action](post, agent)
+    except Exception as error:  # noqa: BLE001
+        import traceback
+
+        with suppress(OSError):
+            detail = error if isinstance(error, DreamingError) else traceback.format_exc()
+            post.log(f"{action} {agent}: {detail}")
+
+
+def _end(post: Post, agent: str) -> None:
+    post.note(_event(post, agent) | {"ended": True})
+    post.wake()
+
+
+def _start(post: Post, agent: str) -> None:
+    from dreaming.hooks.start import brief_for
+
+    event = _event(post, agent)
+    try:
+        text, versions = brief_for(post, agent, event["session_id"])
+        event["given"] = [(time.time(), versions)] if versions else []
+        if text:
+            context = {"hookEventName": "SessionStart", "additionalContext": text}
+            print(json.dumps({"hookSpecificOutput": context}), flush=True)
+    finally:
+        post.note(event)
+        post.wake()
+
+
+def _drain(post: Post, _agent: str) -> None:
+    from dreaming.hooks.drain import drain
+
+    drain(post)
+
+
+def _event(post: Post, agent: str) -> dict[str, Any]:
+    if not post.profile.exists():
+        raise BadInput("These hooks are not installed here. Run `dreaming hooks install`.")
+    try:
+        payload = json.loads(sys.stdin.buffer.read())
+        session_id, path = payload["session_id"], payload.get("transcript_path")
+    except (ValueError, LookupError, TypeError) as error:
+        raise BadInput("The agent sent no JSON object with a session_id.") from error
+    if not (isinstance(session_id, str) and session_id.strip() and session_id.isprintable()):
+        raise BadInput("The agent sent a session_id that is not a name.")
+    transcript = str(Path(path).expanduser().absolute()) if path and isinstance(path, str) else ""
+    return {"agent": agent, "session_id": session_id[:200], "transcript": transcript}
+
+
+_ACTIONS = {"start": _start, "end": _end, "drain": _drain}

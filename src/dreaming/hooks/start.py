@@ -1,0 +1,48 @@
+"""The brief for a session that is starting."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+from dreaming.errors import Unavailable
+from dreaming.hooks.agents import AGENTS
+from dreaming.hooks.post import Post
+from dreaming.scope import Scope, project_of
+from dreaming.settings import Settings
+
+SERVER_SECONDS = 3
+
+
+def settings_of(post: Post) -> tuple[Settings, str]:
+    """With the project's name."""
+    profile, environment = post.load()
+    return Settings.load(environment), profile["project"] or project_of(profile["folder"])
+
+
+def brief_for(post: Post, agent: str, session_id: str) -> tuple[str, dict[str, int]]:
+    """Its text, and the version of each entry whose serving is still to be recorded."""
+    settings, project = settings_of(post)
+    scope = Scope(project, settings.user or None, agent)
+    budget = min(settings.hot_tokens * 3 // 2, AGENTS[agent].tokens)
+    if settings.url:
+        from dreaming.client.server import Server
+
+        asked = vars(scope) | {"session_id": session_id, "budget": budget}
+        return Server(settings.url, settings.token, SERVER_SECONDS).post("/v1/recall", asked)["text"], {}
+    if file := _sqlite_file(settings):
+        from dreaming.hooks.snapshot import brief
+
+        try:
+            return brief(file, scope, budget, datetime.now(UTC)) if file.exists() else ("", {})
+        except Unavailable:
+            pass  # The store itself upgrades its format, or explains what is wrong.
+    from dreaming.client.connect import connect
+
+    recall = connect(project, agent=agent, settings=settings).recall(budget=budget)
+    return recall.text, {memory.id: memory.version for memory in recall.memories}
+
+
+def _sqlite_file(settings: Settings) -> Path | None:
+    url = settings.database_url
+    if url.startswith("sqlite:///") and "?" not in url and "%" not in url:
+        return Path(url.removeprefix("sqlite:///")).absolute()
+    return None if url else settings.home / "dreaming.db"
