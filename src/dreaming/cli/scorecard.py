@@ -1,0 +1,65 @@
+"""An evaluation as a person reads it."""
+
+from dreaming.cli import show
+from dreaming.cli.terminal import line
+from dreaming.evaluation.scores import Evaluation, PairScores, Share
+from dreaming.records import Record
+
+_NAMES = {
+    "must_recall": "Recall of must lessons",
+    "recall": "Recall of all lessons",
+    "active_recall": "Recall, active without review",
+    "precision": "Precision",
+    "active_precision": "Precision of active entries",
+    "non_lessons_offered": "Non-lessons offered",
+    "non_lessons_active": "Non-lessons active",
+    "must_quotes_shown": "Must quotes in the prompts",
+    "quotes_shown": "All quotes in the prompts",
+    "noticed": "Related pairs noticed",
+    "settled": "Settled rightly without review",
+    "wrongly_merged": "Wrongly merged",
+    "wrongly_superseded": "Wrongly superseded",
+    "needlessly_asked": "Distinct pairs sent to review",
+    "current_kept": "Current rules active",
+    "current_offered": "Current rules active or waiting",
+    "stale_served": "Stale rules still served",
+    "stale_served_unasked": "Stale, with no review asked for",
+}
+
+
+def evaluation(result: Evaluation) -> None:
+    who = f"Model {result.model}" if result.model else "Offline rules"
+    line(
+        (who, "bold"), (f"  context {result.context_tokens:,} tokens, prompts {result.prompt_version}", "dim")
+    )
+    if result.lessons:
+        _figures(f"Lessons (files: {result.lessons.files})", result.lessons)
+    if result.pairs:
+        _figures(f"Pairs ({result.pairs.pairs})", result.pairs)
+        _confusion(result.pairs)
+    if one := result.sequences:
+        _figures(f"Sequences (dialogues: {one.dialogues}, sessions: {one.sessions})", one)
+    line()
+    if result.failed:
+        line((f"Failed, and left out of the figures: {len(result.failed)}", "bold red"))
+    for failed in result.failed:
+        line(f"{failed.case}: {failed.error}", indent=2)
+    reused = f" Saved answers reused: {result.answers_reused}." if result.answers_reused else ""
+    line(f"Cost: {show.cost(result.usage)}.{reused}")
+    line(("--json lists each miss and each wrong entry.", "dim"))
+
+
+def _figures(title: str, scores: Record) -> None:
+    line()
+    line((title, "bold"))
+    for name, value in scores:
+        if isinstance(value, Share):
+            rate = "-" if value.rate is None else f"{value.rate:.0%}"
+            line(f"{_NAMES[name]:32}{rate:>5}", (f"  {value.count} of {value.of}", "dim"), indent=2)
+
+
+def _confusion(scores: PairScores) -> None:
+    outcomes = next(iter(scores.confusion.values()))
+    line((f"{'':10}{''.join(f'{name:>12}' for name in outcomes)}", "dim"), indent=2)
+    for truth, counts in scores.confusion.items():
+        line(f"{truth:10}{''.join(f'{count:12}' for count in counts.values())}", indent=2)
