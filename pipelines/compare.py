@@ -108,7 +108,7 @@ def _close(difference: Difference, new: Statement, cosine: float | None) -> bool
         return True
     if cosine is None:
         return overlap >= 0.28
-    return cosine >= 0.48 or (cosine >= 0.4 and overlap >= 0.35) or overlap >= 0.6
+    return cosine >= 0.45 or (cosine >= 0.4 and overlap >= 0.35) or overlap >= 0.6
 
 
 def _guess(old: Statement, new: Statement, difference: Difference) -> Verdict:
