@@ -27,7 +27,7 @@ _QUOTED = re.compile(r"[\"`“]([^\"`”]{12,})[\"`”]")
 
 
 @dataclass(frozen=True)
-class _Sign:
+class Sign:
     """A failure or a correction in this session."""
 
     quote: Quote
@@ -71,7 +71,7 @@ def _after(serving: ServingRow, quote: Quote, transcript: Transcript, first: boo
     return not serving.searched or (first if at is None else at > serving.at)
 
 
-def _observed(db: Session, session: SessionRow) -> list[_Sign]:
+def _observed(db: Session, session: SessionRow) -> list[Sign]:
     """Not those that a fork or a resumed session only copied."""
     row = ObservationRow
     seen = select(row).where(row.project == session.project, row.sighting != Sighting.STEPS)
@@ -79,40 +79,41 @@ def _observed(db: Session, session: SessionRow) -> list[_Sign]:
     alike = seen.where(row.session_id != session.id, row.key.in_({one.key for one in ours}))
     copied = {one.quote["event"] for one in db.scalars(alike)}
     return [
-        _Sign(Quote.model_validate(one.quote), one.text, one.key)
+        Sign(Quote.model_validate(one.quote), one.text, one.key)
         for one in ours
         if one.quote["event"] not in copied
     ]
 
 
-def _stated(claims: Sequence[Claim]) -> list[_Sign]:
-    return [_Sign(one.quotes[0], one.text, vector=one.vector) for one in claims if one.origin is Origin.HUMAN]
+def _stated(claims: Sequence[Claim]) -> list[Sign]:
+    return [Sign(one.quotes[0], one.text, vector=one.vector) for one in claims if one.origin is Origin.HUMAN]
 
 
-def _returns(ledger: Ledger, entry: MemoryRow, signs: Sequence[_Sign]) -> Iterator[Quote]:
+def _returns(ledger: Ledger, entry: MemoryRow, signs: Sequence[Sign]) -> Iterator[Quote]:
     for change in ledger.changes.values():
         if change.op == Op.REINFORCE and change.memory_id == entry.id:
             yield from map(Quote.model_validate, change.quotes)
     if not signs:
         return
-    evidence = entries.quotes_of(ledger.db, [entry.id])
-    keys = _keys(ledger.db, entry) | {error_key(one.quote) for one in evidence if one.origin is Origin.TOOL}
-    known = {one.event for one in evidence}
+    keys = failure_keys(ledger.db, entry)
+    known = {one.event for one in entries.quotes_of(ledger.db, [entry.id])}
     for sign in signs:
-        if sign.quote.event not in known and _repeats(entry, keys, sign):
+        if sign.quote.event not in known and repeats(entry, keys, sign):
             yield sign.quote
 
 
-def _keys(db: Session, entry: MemoryRow) -> set[str]:
+def failure_keys(db: Session, entry: MemoryRow) -> set[str]:
     """Of the failures that the entry was learned from."""
     row = ObservationRow
     in_session = and_(EvidenceRow.project == row.project, EvidenceRow.session_id == row.session_id)
     near = select(row.key, row.quote, EvidenceRow.turn).join(EvidenceRow, in_session)
     found = db.execute(near.where(EvidenceRow.memory_id == entry.id, EvidenceRow.live))
-    return {key for key, quote, turn in found if quote["turn"] == turn}
+    observed = {key for key, quote, turn in found if quote["turn"] == turn}
+    evidence = entries.quotes_of(db, [entry.id])
+    return observed | {error_key(one.quote) for one in evidence if one.origin is Origin.TOOL}
 
 
-def _repeats(entry: MemoryRow, keys: set[str], sign: _Sign) -> bool:
+def repeats(entry: MemoryRow, keys: set[str], sign: Sign) -> bool:
     if sign.quote.origin is Origin.TOOL:
         line = sign.quote.quote.casefold()
         named = any(" " in words and words.casefold() in line for words in _QUOTED.findall(entry.text))

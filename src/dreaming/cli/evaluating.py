@@ -63,17 +63,50 @@ def evaluate(
     raise typer.Exit(1 if result.failed else 0)
 
 
+@app.command()
+def backtest(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="Transcript files or folders.", readable=False)
+    ],
+    offline: Offline = False,
+    answers: Answers = None,
+    project: Project = None,
+    as_json: Json = False,
+) -> None:
+    """Replay past sessions, and show the failures and corrections that memory would have known about.
+
+    Your memory is not touched. Without --project, each session goes to the project of the folder that it ran in.
+    """
+    from contextlib import closing
+
+    from dreaming.cli import troubles
+    from dreaming.evaluation.backtest import Replay
+    from dreaming.evaluation.scratch import Scratch
+    from dreaming.settings import Settings
+
+    settings = Settings.load()
+    with closing(Scratch(settings, _model(settings, offline, answers, None))) as scratch:
+        result = Replay(scratch, project, note).run(paths)
+    answer(result, as_json, troubles.backtest)
+    raise typer.Exit(1 if result.failed else 0)
+
+
 def _model(
     settings: "Settings", offline: bool, answers: Path | None, replay: Path | None
 ) -> "Recorder | None":
     from dreaming.evaluation.answers import Recorder
 
-    if offline + bool(answers) + bool(replay) > 1:
-        raise BadInput("Choose one of --offline, --answers and --replay.")
+    chosen = [
+        name for name, on in {"--offline": offline, "--answers": answers, "--replay": replay}.items() if on
+    ]
+    if len(chosen) > 1:
+        raise BadInput(f"Choose one of {' and '.join(chosen)}.")
     if replay:
         return Recorder(settings, replay, replay=True)
     if answers and settings.offline:
-        raise BadInput("--answers needs a model: set OPENAI_API_KEY or OPENAI_BASE_URL, or use --replay.")
+        raise BadInput(
+            "--answers needs a model: set OPENAI_API_KEY or OPENAI_BASE_URL. `eval --replay` needs none."
+        )
     if offline or settings.offline:
         note("Running offline: lessons are found by rules, not by a model.")
         return None

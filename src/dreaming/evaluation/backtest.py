@@ -1,0 +1,171 @@
+"""A person's history replayed in time order. Each trouble meets the memory as it stood at that moment."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from sqlalchemy import select
+
+from dreaming.errors import BadInput
+from dreaming.evaluation.scores import Failed
+from dreaming.evaluation.scratch import Scratch
+from dreaming.evaluation.troubles import Lookup, troubles
+from dreaming.pipelines.misses import Sign
+from dreaming.records import Evidence, Record, Usage
+from dreaming.scope import project_of
+from dreaming.store import entries, sessions
+from dreaming.store.spend import midnight
+from dreaming.store.tables.sessions import SessionRow
+from dreaming.transcripts.gather import Found, gather
+from dreaming.vocabulary import Origin, Status
+
+
+class Known(Record):
+    text: str
+    state: Literal["active", "waiting"]
+    evidence: Evidence
+    """The first quote that it rested on."""
+
+
+class Trouble(Record):
+    project: str
+    kind: Literal["failure", "correction"]
+    evidence: Evidence
+    repeated: bool
+    """An earlier, independent session had it too."""
+    known: Known | None
+
+
+class Backtest(Record):
+    model: str | None
+    sessions: int
+    nights: int
+    projects: list[str]
+    active: int
+    waiting: int
+    """`active` and `waiting` count the entries at the end."""
+    troubles: list[Trouble]
+    failed: list[Failed]
+    usage: Usage
+
+
+@dataclass(frozen=True)
+class _Event:
+    at: datetime
+    project: str
+    session_id: str
+    sign: Sign | None
+    """None is the session's end."""
+
+
+class Replay:
+    def __init__(self, scratch: Scratch, project: str | None, tell: Callable[[str], None]) -> None:
+        self._scratch, self._project, self._tell = scratch, project, tell
+        self._lookup, self._project_of = Lookup(scratch.runtime), cache(project_of)
+        self._failed: list[Failed] = []
+        self._troubles: list[Trouble] = []
+        self._events: set[tuple[str, str]] = set()
+        self._first_seen: dict[tuple[str, str], str] = {}
+        self._days: dict[str, datetime] = {}
+        self._dreamed = self._nights = 0
+
+    def run(self, paths: Iterable[Path]) -> Backtest:
+        self._receive(paths)
+        events = sorted(self._timeline(), key=lambda event: event.at)
+        if not events:
+            raise BadInput(" ".join(one.error for one in self._failed) or "No sessions were found.")
+        total = sum(event.sign is None for event in events)
+        for event in events:
+            self._sleep_until(event)
+            if event.sign:
+                self._meet(event, event.sign)
+            else:
+                self._tell(f"Session {self._dreamed + 1} of {total}: {event.at:%Y-%m-%d} {event.session_id}")
+                self._dream(event)
+        return self._result()
+
+    def _receive(self, paths: Iterable[Path]) -> None:
+        for item in gather(paths):
+            if isinstance(item, Found):
+                self._store(item)
+            elif not item.passed_over:
+                self._failed.append(Failed(case=str(item.path), error=str(item.error)))
+
+    def _store(self, found: Found) -> None:
+        one = found.transcript
+        project = (
+            self._project_of(one.cwd or Path.cwd(), one.git_remote)
+            if self._project is None
+            else self._project
+        )
+        memory = self._scratch.memory(project)
+        try:
+            memory.receive(one, found.saved_at)
+        except BadInput as error:
+            self._failed.append(Failed(case=str(found.path), error=str(error)))
+
+    def _timeline(self) -> Iterator[_Event]:
+        """A session teaches only once it has ended, so one that ran beside it gains nothing."""
+        with self._scratch.runtime.store.read() as db:
+            for row in db.scalars(select(SessionRow).order_by(SessionRow.ended_at, SessionRow.id)).all():
+                transcript = sessions.transcript_of(row)
+                for sign in troubles(transcript, row) if transcript else ():
+                    yield _Event(sign.quote.at, row.project, row.id, sign)
+                yield _Event(row.ended_at, row.project, row.id, None)
+                db.expire(row)
+
+    def _sleep_until(self, event: _Event) -> None:
+        today = midnight(event.at)
+        if self._days.setdefault(event.project, today) < today:
+            self._days[event.project] = self._scratch.now = today
+            self._nights += 1
+            if error := self._scratch.memory(event.project).nightly().error:
+                self._failed.append(Failed(case=f"the night before {today:%Y-%m-%d}", error=error))
+        self._scratch.now = event.at
+
+    def _dream(self, event: _Event) -> None:
+        self._dreamed += 1
+        if error := self._scratch.memory(event.project).dream(event.session_id).error:
+            self._failed.append(Failed(case=event.session_id, error=str(error)))
+
+    def _meet(self, event: _Event, sign: Sign) -> None:
+        if (event.project, sign.quote.event) in self._events:
+            return
+        self._events.add((event.project, sign.quote.event))
+        known = self._known(event.project, sign)
+        first = self._first_seen.setdefault((event.project, sign.key), event.session_id)
+        self._troubles.append(
+            Trouble(
+                project=event.project,
+                kind="correction" if sign.quote.origin is Origin.HUMAN else "failure",
+                evidence=Evidence.model_validate(sign.quote),
+                repeated=bool(known) or first != event.session_id,
+                known=known,
+            )
+        )
+
+    def _known(self, project: str, sign: Sign) -> Known | None:
+        with self._scratch.runtime.store.read() as db:
+            if not (entry := self._lookup.entry_for(db, project, sign)):
+                return None
+            first = min(entries.quotes_of(db, [entry.id]), key=lambda quote: quote.at)
+            state: Literal["active", "waiting"] = "active" if entry.status == Status.ACTIVE else "waiting"
+            return Known(text=entry.text, state=state, evidence=Evidence.model_validate(first))
+
+    def _result(self) -> Backtest:
+        scratch, chat = self._scratch, self._scratch.runtime.chat
+        active = [offer.active for project in self._days for offer in scratch.offers(project)]
+        return Backtest(
+            model=chat.model if chat else None,
+            sessions=self._dreamed,
+            nights=self._nights,
+            projects=sorted(self._days),
+            active=sum(active),
+            waiting=active.count(False),
+            troubles=self._troubles,
+            failed=self._failed,
+            usage=scratch.usage(),
+        )
