@@ -1,5 +1,6 @@
 """A whole service on loopback, with a scripted model, for the benchmarks that need real processes."""
 
+import os
 import tempfile
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -35,6 +36,11 @@ def teaching(rule, number):
         {"role": "user", "content": rule},
         {"role": "assistant", "content": "Understood."},
     ]
+
+
+def cpu_seconds(*pids):
+    stats = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in pids]
+    return sum(int(fields[11]) + int(fields[12]) for fields in stats) / os.sysconf("SC_CLK_TCK")
 
 
 class Cluster(ExitStack):

@@ -2,8 +2,8 @@
 
 python -m bench.throughput [--rounds 15] [--sqlite]
 
-The ideal is every slot waiting on the model all the time. The clock runs from the first job's start to the last
-one's end, on workers that have dreamed before. Memory and CPU time are the workers' own, from /proc (Linux).
+The ideal is every slot waiting on the model all the time. The clock runs from the first job's start to the
+last one's end, on workers that have dreamed before. Memory and CPU time are the workers', from /proc.
 """
 
 import argparse
@@ -14,7 +14,7 @@ from pathlib import Path
 
 from sqlalchemy import func, select
 
-from bench.cluster import RULES, Cluster, teaching
+from bench.cluster import RULES, Cluster, cpu_seconds, teaching
 from dreaming.jobs.queue import enqueue_dream
 from dreaming.runtime import utc_now
 from dreaming.scope import Scope
@@ -30,12 +30,13 @@ def measure(workers, slots, rounds, postgres):
     with Cluster(celery=True, postgres=postgres) as cluster:
         cluster.model.delay = MODEL_SECONDS
         processes = [cluster.service.spawn("worker", "--concurrency", slots) for _ in range(workers)]
+        pids = [process.popen.pid for process in processes]
         while not all('"outcome": "done"' in process.log for process in processes):
             _dream(
                 cluster, range(sum(cluster.jobs().values()), sum(cluster.jobs().values()) + workers * slots)
             )
         first, count = sum(cluster.jobs().values()), workers * slots * rounds
-        asked, cpu = len(cluster.model.requests), sum(map(_cpu_seconds, processes))
+        asked, cpu = len(cluster.model.requests), cpu_seconds(*pids)
         seconds = _dream(cluster, range(first, first + count))
         calls = len(cluster.model.requests) - asked
         assert cluster.jobs() == {"done": first + count}, cluster.jobs()
@@ -46,14 +47,14 @@ def measure(workers, slots, rounds, postgres):
             "calls": calls,
             "sessions_per_second": round(count / seconds, 2),
             "share_of_ideal": round(calls * MODEL_SECONDS / (workers * slots) / seconds, 3),
-            "cpu_ms_per_session": round((sum(map(_cpu_seconds, processes)) - cpu) / count * 1000, 1),
+            "cpu_ms_per_session": round((cpu_seconds(*pids) - cpu) / count * 1000, 1),
             "peak_mb": sum(map(_peak_mb, processes)),
             "load_average": round(os.getloadavg()[0], 1),
         }
 
 
 def _dream(cluster, numbers):
-    """Queues them in one transaction, so that the sender's speed is not measured. Returns the seconds taken."""
+    """Queues them in one transaction, to leave the sender's speed out. Returns the seconds taken."""
     began = utc_now()
     with cluster.store.write() as db:
         for number in numbers:
@@ -69,11 +70,6 @@ def _dream(cluster, numbers):
 def _row(cluster, query):
     with cluster.store.read() as db:
         return db.execute(query).first()
-
-
-def _cpu_seconds(process):
-    fields = Path(f"/proc/{process.popen.pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def _peak_mb(process):

@@ -52,7 +52,7 @@ def renew(db: Session, leases: Collection[Lease], until: datetime) -> None:
     db.execute(update(JobRow).where(held).values(due_at=until))
 
 
-def hold(db: Session, lease: Lease, **values: Any) -> None:
+def hold(db: Session, lease: Lease, /, **values: Any) -> None:
     """Raises if the lease has gone. Otherwise nobody can take the job until this transaction ends."""
     ours = update(JobRow).filter_by(id=lease.job_id, lease=lease.id).values({"lease": lease.id} | values)
     if db.scalar(ours.returning(JobRow.id)) is None:

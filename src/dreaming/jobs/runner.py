@@ -61,6 +61,7 @@ class Runner:
     def stop(self, grace: float = GRACE_SECONDS) -> None:
         """Take no more jobs, let those in hand finish, and give back the ones that take too long."""
         self.stopping.set()
+        log.info("stopping", extra={"facts": {"jobs": len(self._held)}})
         deadline = time.monotonic() + grace
         while self.busy and time.monotonic() < deadline:
             time.sleep(0.05)

@@ -4,9 +4,11 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from dreaming.jobs import queue
+from dreaming.jobs.replays import replay
 from dreaming.jobs.results import result_of
 from dreaming.ops.status import status
 from dreaming.records import Job, Page, ProjectStatus, SessionResult
+from dreaming.store.projects import names
 from dreaming.vocabulary import Access
 from dreaming.web.access import Cursor, Limit, Visit, Visitor
 
@@ -35,8 +37,9 @@ def failed_jobs(
 def replay_jobs(visit: Visitor, body: ReplayRequest | None = None) -> Replayed:
     """Start every failed or paused job again, in one project or in all of the token's."""
     projects = _projects(visit, Access.REVIEWER, body.project if body else None)
-    with visit.runtime.store.write() as db:
-        return Replayed(replayed=queue.replay_all(db, projects, visit.runtime.clock()))
+    with visit.runtime.store.read() as db:
+        chosen = [name for name in names(db) if not projects or name in projects]
+    return Replayed(replayed=sum(replay(visit.runtime, name, visit.caller.name) for name in chosen))
 
 
 @router.get("/jobs/{id}")
@@ -51,9 +54,9 @@ def show_job(visit: Visitor, id: str) -> Job:
 @router.post("/jobs/{id}/replay")
 def replay_job(visit: Visitor, id: str) -> Job:
     """Start a failed or paused job again. 409 when it is neither."""
-    with visit.runtime.store.write() as db:
-        visit.caller.require(Access.REVIEWER, queue.find(db, id).project)
-        return queue.replay(db, id, visit.runtime.clock())
+    visit.caller.require(Access.REVIEWER)
+    replay(visit.runtime, show_job(visit, id).project, visit.caller.name, id)
+    return show_job(visit, id)
 
 
 @router.get("/status")
