@@ -15,9 +15,16 @@ from dreaming.store.base import new_id
 from dreaming.store.database import lock
 from dreaming.store.tables.memory import ProjectRow
 
+
+def _budget(text: str) -> int:
+    if not 0 <= (tokens := int(text)) <= 2_000_000_000:  # What the column holds.
+        raise ValueError("it must be from 0 to 2000000000")
+    return tokens
+
+
 OVERRIDES: dict[str, Any] = {
     "policy": parse.policy,
-    "daily_tokens": parse.at_least(0),
+    "daily_tokens": _budget,
     "schedule": parse.cron,
     "timezone": parse.time_zone,
 }

@@ -11,7 +11,7 @@ from dreaming.store import views
 from dreaming.store.tables.memory import ChangeRow, MemoryRow
 from dreaming.vocabulary import Op, State, Status
 
-RISKS = {"high": range(60, 101), "medium": range(30, 60), "low": range(30)}
+RISKS = {"high": range(50, 101), "medium": range(30, 50), "low": range(30)}
 _SIMILAR = 3
 _UNTOLD = ("version", "event_at", "text", "successor", "reason", "origin", "handwritten")
 _DRAFTS = (Status.VOID, Status.PROPOSED, Status.REJECTED)

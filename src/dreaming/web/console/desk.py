@@ -28,12 +28,23 @@ Text = Annotated[str, Form()]
 Name = Annotated[str, Field(pattern=r"^\w{1,40}$")]
 
 
+class Undo(BaseModel):
+    """The form that takes an action back."""
+
+    fields: dict[str, str]
+    path: str = "/undo"
+    label: str = "Undo"
+
+    @classmethod
+    def of(cls, change_or_run: str, label: str = "Undo") -> "Undo":
+        return cls(fields={"id": change_or_run}, label=label)
+
+
 class Result(BaseModel):
     """What an action did. A cookie carries it to the next page."""
 
     message: str
-    undo: str | None = None
-    undo_label: str = "Undo"
+    undo: Undo | None = None
     problems: list[str] = []
 
 

@@ -15,7 +15,7 @@ from dreaming.store.tables.memory import ChangeRow, MemoryRow
 from dreaming.vocabulary import LISTED, Kind, Mark, Op, State, Tier
 from dreaming.web.access import Cursor
 from dreaming.web.console import cards, search
-from dreaming.web.console.desk import PAGE, Acting, Reading, Result, Text
+from dreaming.web.console.desk import PAGE, Acting, Reading, Result, Text, Undo
 from dreaming.web.console.pages import PageRoute
 
 router = APIRouter(route_class=PageRoute)
@@ -99,9 +99,9 @@ def mark_entry(desk: Acting, id: str, mark: Mark, version: Version, back: Text =
 
 def _result(change: Change) -> Result:
     if change.state == State.PENDING:
-        return Result(message=f"It waits in the inbox. {change.hold}", undo=change.id)
+        return Result(message=f"It waits in the inbox. {change.hold}", undo=Undo.of(change.id))
     return Result(
-        message=_DONE.get(change.op, "Added the entry in an older one's place."), undo=change.run_id
+        message=_DONE.get(change.op, "Added the entry in an older one's place."), undo=Undo.of(change.run_id)
     )
 
 

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from dreaming.text.redline import Piece
 from dreaming.transcripts.model import Turn
 
+_LINE = 80
+"""A line takes the room of this many characters, however short it is."""
+
 
 @dataclass(frozen=True)
 class Excerpt:
@@ -32,6 +35,7 @@ def _pieces(text: str, quotes: Sequence[str]) -> Iterator[Piece]:
 
 
 def _shortened(text: str, room: int) -> str:
-    if len(text) < 2 * room + 100:
-        return text
-    return f"{text[:room]}\n[… {len(text) - 2 * room:,} characters left out …]\n{text[-room:]}"
+    lines = room // _LINE
+    head, tail = "\n".join(text[:room].split("\n")[:lines]), "\n".join(text[-room:].split("\n")[-lines:])
+    left_out = len(text) - len(head) - len(tail)
+    return text if left_out < 100 else f"{head}\n[… {left_out:,} characters left out …]\n{tail}"

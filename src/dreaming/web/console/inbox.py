@@ -14,7 +14,7 @@ from dreaming.store.tables.memory import ChangeRow
 from dreaming.vocabulary import Decision, Op
 from dreaming.web.access import Cursor
 from dreaming.web.console import cards, search
-from dreaming.web.console.desk import PAGE, Acting, Name, Reading, Result, Text
+from dreaming.web.console.desk import PAGE, Acting, Name, Reading, Result, Text, Undo
 from dreaming.web.console.pages import PageRoute
 from dreaming.web.console.words import counted
 
@@ -113,4 +113,4 @@ def _result(decided: Decided, decision: Decision) -> Result:
     if decided.run_id is None:
         return Result(message="That was done already, so nothing changed.", problems=problems)
     message = f"{_DONE[decision]} {counted(len(decided.changes), 'proposal')}."
-    return Result(message=message, undo=decided.run_id, problems=problems)
+    return Result(message=message, undo=Undo.of(decided.run_id), problems=problems)

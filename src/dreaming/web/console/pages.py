@@ -40,6 +40,8 @@ _templates = Environment(
 _templates.globals.update(redline=redline, stamp=assets.STAMP, sources=words.LABELS["source"])
 _templates.filters.update(
     label=words.label,
+    finder=words.finder,
+    sentence=words.sentence,
     counted=words.counted,
     day=words.day,
     span=words.span,

@@ -11,7 +11,7 @@ from dreaming.store import views
 from dreaming.store.tables.memory import ChangeRow, RunRow, StepRow
 from dreaming.web.access import Cursor
 from dreaming.web.console import cards
-from dreaming.web.console.desk import PAGE, Acting, Name, Reading, Result, Text
+from dreaming.web.console.desk import PAGE, Acting, Name, Reading, Result, Text, Undo
 from dreaming.web.console.pages import PageRoute
 from dreaming.web.console.words import counted
 
@@ -48,7 +48,7 @@ def show_run(desk: Reading, id: str, cursor: Cursor = None) -> Response:
 def undo(desk: Acting, id: Annotated[Name, Form()], back: Text = "") -> Response:
     undone = desk.memory.undo(id)
     message = f"Took back {counted(len(undone.changes), 'change')}."
-    return desk.done(Result(message=message, undo=undone.run_id, undo_label="Redo"), back)
+    return desk.done(Result(message=message, undo=Undo.of(undone.run_id, "Redo")), back)
 
 
 @router.post("/nightly")
@@ -56,7 +56,7 @@ def nightly(desk: Acting) -> Response:
     night = desk.memory.nightly()
     result = Result(
         message=f"The pass made or proposed {counted(len(night.changes), 'change')}.",
-        undo=night.run_id if night.changes else None,
+        undo=Undo.of(night.run_id) if night.changes else None,
         problems=[night.error[:300]] if night.error else [],
     )
     return desk.done(result, desk.url(f"/runs/{night.run_id}"))

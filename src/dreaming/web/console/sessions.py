@@ -22,9 +22,8 @@ router = APIRouter(route_class=PageRoute)
 Place = Annotated[int, Query(ge=0, le=10**9)]
 
 TURNS = 40
-_LISTED = 200
 _AROUND = 2
-_WHOLE = 500_000
+_WHOLE = 10**7
 
 
 @router.get("/sessions")
@@ -44,10 +43,10 @@ def list_sessions(desk: Reading, q: str = "", cursor: Place = 0) -> Response:
 def show_session(desk: Reading, id: str) -> Response:
     with desk.visit.runtime.store.read() as db:
         session, runs = _session(db, desk.project, id), _runs(db, desk.project, [id])
-        changes, dropped = (
-            db.scalars(select(row).where(row.run_id.in_([run.id for run in runs])).limit(_LISTED)).all()
-            for row in (ChangeRow, DroppedRow)
-        )
+        ids = [run.id for run in runs]
+        made = select(ChangeRow).where(ChangeRow.run_id.in_(ids)).order_by(ChangeRow.id)
+        left = select(DroppedRow).where(DroppedRow.run_id.in_(ids)).order_by(DroppedRow.id)
+        changes, dropped = db.scalars(made).all(), db.scalars(left).all()
         worklog = Worklog.model_validate(session.worklog or {})
         learned = cards.cards(db, views.changes(db, changes))
         values = {"session": session, "runs": runs, "worklog": worklog, "cards": learned, "dropped": dropped}
@@ -63,7 +62,7 @@ def transcript(
     about: str = "",
     whole: bool = False,
 ) -> Response:
-    """With `turn`, that turn and its neighbours; else a page of turns. `about` is the entry or change quoted."""
+    """One `turn` with its neighbours, or else a page of turns. `about` is the entry or change quoted."""
     with desk.visit.runtime.store.read() as db:
         row = _session(db, desk.project, session)
         stored, quotes = sessions.transcript_of(row), _quotes(db, row, about)

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Response
 from dreaming.store import projects
 from dreaming.store.tables.memory import ProjectRow
 from dreaming.vocabulary import Access
-from dreaming.web.console.desk import Acting, Reading, Result, Text
+from dreaming.web.console.desk import Acting, Reading, Result, Text, Undo
 from dreaming.web.console.pages import PageRoute
 
 router = APIRouter(route_class=PageRoute)
@@ -40,9 +40,8 @@ def change_settings(
         own = _own(db.get(ProjectRow, desk.project))
     changed = {name: text for name, text in typed.items() if text.strip() != own[name]}
     memory.configure(changed)
-    return desk.done(
-        Result(message="Saved the settings." if changed else "Nothing changed."), desk.url("/settings")
-    )
+    saved = Result(message="Saved the settings.", undo=Undo(path="/settings", fields=own))
+    return desk.done(saved if changed else Result(message="Nothing changed."), desk.url("/settings"))
 
 
 def _own(project: ProjectRow | None) -> dict[str, str]:

@@ -28,6 +28,17 @@ LABELS = {
         "content": "A file, page or paste",
     },
     "source": {"remember": "typed in", "agent": "told by an agent", "file": "from a memory file"},
+    "signal": {
+        "model": "the model",
+        "remember": "a person",
+        "person": "a person",
+        "agent": "an agent",
+        "file": "a memory file",
+        "nightly": "the nightly pass",
+        "repository": "the repository check",
+        "age": "the age check",
+        "prune": "a failure in a session",
+    },
     "status": {"retracted": "Forgotten"},
     "role": {"human": "Person"},
     "run": {"nightly": "Nightly pass", "remember": "New entry", "sync": "File sync"},
@@ -47,8 +58,17 @@ def label(word: str, topic: str = "") -> str:
     return LABELS.get(topic, {}).get(word) or word.replace("_", " ").capitalize()
 
 
-def counted(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
+def finder(signal: str) -> str:
+    family, _, name = signal.partition(":")
+    return f"the “{name}” {family}" if name else LABELS["signal"].get(signal, signal)
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "?", "!")) or not text else ".")
+
+
+def counted(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'' if number == 1 else 's'}"
 
 
 def day(moment: datetime) -> str:
