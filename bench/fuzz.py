@@ -22,11 +22,13 @@ from pathlib import Path
 from typing import Any
 
 from dreaming.errors import BadInput
-from dreaming.files import block
+from dreaming.files import block, lines
+from dreaming.files.passages import passages
 from dreaming.text import secret_names, secret_shapes
-from dreaming.text.secrets import redact
+from dreaming.text.secrets import clean, redact
 from dreaming.transcripts import codec
 from dreaming.transcripts.read import read_file, read_payload
+from tests.files.test_import import NOTES
 from tests.transcripts.samples import DOCUMENTS, FILES, LOGS
 
 Target = tuple[Callable[[random.Random], Any], Callable[[Any], None]]
@@ -143,6 +145,20 @@ def _check_block(text: str) -> None:
     assert text.startswith(parts.before)
     assert text.endswith(parts.after)
     assert parts.rows is not None or parts.own == text
+    lines.parse(parts.rows or [])
+    written = lines.escape(clean(f"{text[:2000]} x"))
+    item = lines.Item(written, "m0123456789abcde", "1", lines.checksum(written))
+    again = block.split(parts.around(lines.render(lines.TITLES["AGENTS.md"], [item], 0, {})), "AGENTS.md")
+    assert again.before.startswith(parts.before) and again.after == parts.after
+    assert [(one.id, one.edited) for one in lines.parse(again.rows or [])[0]] == [(item.id, False)]
+
+
+def _damaged_notes(rng: random.Random) -> str:
+    return damaged_text(rng, NOTES, [*_MARKS, "<!--", "**", "[", "](", "- ", "> ", "1. ", "|", "\n\n", ". A"])
+
+
+def _check_notes(text: str) -> None:
+    assert all(0 < len(passage.text) <= 2000 for passage in passages(text))
 
 
 READING: dict[str, Target] = {
@@ -150,7 +166,11 @@ READING: dict[str, Target] = {
     "values": (_damaged_values, lambda data: _check_reading(lambda: read_payload(data))),
     "secrets": (_secret_soup, _check_redaction),
 }
-TARGETS: dict[str, Target] = {**READING, "block": (_damaged_markdown, _check_block)}
+TARGETS: dict[str, Target] = {
+    **READING,
+    "block": (_damaged_markdown, _check_block),
+    "notes": (_damaged_notes, _check_notes),
+}
 
 
 def _too_slow(*_: object) -> None:

@@ -1,5 +1,6 @@
 """`sync`."""
 
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -67,7 +68,7 @@ def _project_of(files: "Folder") -> str:
 
 def _show(synced: "Synced", project: str) -> None:
     changes = synced.changes
-    pending = sum(change.state == State.PENDING for change in changes)
+    states = Counter(change.state for change in changes)
     show.changes(
         sorted(changes, key=lambda change: (change.state != State.PENDING, not change.targets))[:_SHOWN]
     )
@@ -75,7 +76,7 @@ def _show(synced: "Synced", project: str) -> None:
         line((f"and {len(changes) - _SHOWN} more", "dim"), indent=2)
     for path in synced.written:
         line(("wrote" if Path(path).exists() else "removed", "green"), "  ", path, indent=2)
-    counts = f"{len(changes) - pending} applied, {pending} pending. Files written: {len(synced.written)}."
+    counts = f"{states[State.APPLIED]} applied, {states[State.PENDING]} pending. Files written: {len(synced.written)}."
     line((f"Project {project}. Changes: {counts}", "bold"))
     if changes:
         line(f"`dreaming undo {changes[-1].run_id}` takes the changes back.")

@@ -55,11 +55,11 @@ def split(text: str, name: str) -> Parts:
         return Parts(text, None, "", _eol(rows))
     first, last = marks
     inside = [row.rstrip("\r\n") for row in rows[first : last + 1]]
-    return Parts("".join(rows[:first]), inside, "".join(rows[last + 1 :]), _eol(rows[first:]))
+    return Parts("".join(rows[:first]), inside, "".join(rows[last + 1 :]), _eol([rows[last], rows[first]]))
 
 
 def _eol(rows: list[str]) -> str:
-    return (rows[0][len(rows[0].rstrip("\r\n")) :] if rows else "") or "\n"
+    return next(filter(None, (row[len(row.rstrip("\r\n")) :] for row in rows)), "\n")
 
 
 def _markers(rows: list[str], name: str) -> Iterator[int]:

@@ -17,6 +17,7 @@ from dreaming.files.passages import front_matter, passages
 from dreaming.scope import git_output
 from dreaming.text.secrets import clean, redact
 
+MOST_PASSAGES = 1000
 _COMMITS = 200
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
@@ -66,13 +67,17 @@ def _document(folder: Folder, sheet: Sheet, siblings: set[str]) -> Document:
         folder.notes.append(
             f"{sheet.name} is not all UTF-8, and those lines were not imported. Save it as UTF-8."
         )
+    if len(found) > MOST_PASSAGES:
+        folder.notes.append(
+            f"{sheet.name} has {len(found):,} passages. The first {MOST_PASSAGES:,} are imported."
+        )
     real = path.resolve()
     commits = git_output(real.parent, "log", f"-{_COMMITS}", "--format=%H %ct", "--", real.name).split()
     committed = bool(commits) and _is_committed(real, own)
     saved = int(commits[1]) if committed else path.stat().st_mtime
     return Document(
         name=clean(sheet.name),
-        passages=found,
+        passages=found[:MOST_PASSAGES],
         at=datetime.fromtimestamp(saved, UTC),
         commits=[commit[:12] for commit in commits[::2] if commit.isalnum()],
         committed=committed,
