@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
 
-from dreaming.pipelines.excerpts import DAILY_LOG, GAP, Excerpt, Worth, excerpts
+from dreaming.pipelines.excerpts import DISTILLED, GAP, Excerpt, Worth, excerpts
 from dreaming.pipelines.signals.moments import Moment
 from dreaming.transcripts.model import Action, Role, Transcript, Turn
 
@@ -69,7 +69,7 @@ def _worth_reading(transcript: Transcript, moments: list[Moment], start: int) ->
         turn.role is Role.HUMAN and not _HOUSEKEEPING.fullmatch(turn.text[:2000].strip()) for turn in turns
     ):
         return True
-    if transcript.format == DAILY_LOG or any(moment.failure and moment.failure.remedy for moment in moments):
+    if transcript.format in DISTILLED or any(moment.failure and moment.failure.remedy for moment in moments):
         return True
     said = [turn.text.strip() for turn in turns if turn.role is Role.ASSISTANT]
     news = sum(len(text) for text in said if not text.endswith(_ALL_QUIET))

@@ -15,8 +15,8 @@ from dreaming.pipelines.signals.statements import Signal, signal_of
 from dreaming.transcripts.model import Action, Call, Role, Transcript, Turn
 
 GAP = "[…]"
-DAILY_LOG = "daily-log"
-"""Notes that an agent has already distilled, and which are shown whole."""
+DISTILLED = ("daily-log", "checkpoint")
+"""The formats of notes that an agent has already distilled, and which are shown whole."""
 _PASTE = 2400
 _LEAD = 480
 """An assistant gives its finding first and its elaboration after."""
@@ -49,7 +49,7 @@ def excerpts(transcript: Transcript, moments: list[Moment], start: int) -> list[
     marked = {moment.turn for moment in moments}
     seen: set[str] = set()
     last = next((at for at in range(len(turns) - 1, -1, -1) if turns[at].role is Role.ASSISTANT), -1)
-    log = transcript.format == DAILY_LOG
+    log = transcript.format in DISTILLED
     for number, turn in enumerate(turns[start:], start):
         if turn.role is Role.HUMAN:
             found[number] = Excerpt(

@@ -13,6 +13,7 @@ from dreaming.store.base import new_id
 from dreaming.store.ledger import Ledger
 from dreaming.store.operations import edit_of
 from dreaming.store.tables import TABLES
+from dreaming.store.tables.loop import CheckpointRow, ServingRow
 from dreaming.store.tables.memory import ChangeRow, EvidenceRow, MemoryRow, ProjectRow, RunRow, StepRow
 from dreaming.store.tables.sessions import CallRow, DroppedRow, SessionRow
 from dreaming.vocabulary import Op, Origin, State, Status, Tier
@@ -44,8 +45,7 @@ def _purge_project(db: Session, project: str) -> Purged:
 
 def _purge_part(ledger: Ledger, session_id: str | None, user: str | None) -> Purged:
     db, project = ledger.db, ledger.project.name
-    chosen = SessionRow.id == session_id if user is None else SessionRow.user == user
-    sessions = list(db.scalars(select(SessionRow.id).filter_by(project=project).where(chosen)))
+    sessions = _sessions_of(db, project, session_id, user)
     theirs = or_(EvidenceRow.session_id.in_(sessions), _of_user(EvidenceRow.user, user))
     touched = set(db.scalars(select(EvidenceRow.memory_id).filter_by(project=project).where(theirs)))
     own = set(
@@ -65,6 +65,15 @@ def _purge_part(ledger: Ledger, session_id: str | None, user: str | None) -> Pur
     return Purged(
         sessions=len(sessions), entries=len(doomed), changes=views.changes(db, list(ledger.changes.values()))
     )
+
+
+def _sessions_of(db: Session, project: str, session_id: str | None, user: str | None) -> list[str]:
+    """Also those still under way, which have only a checkpoint or a record of what they were given."""
+    found: set[str] = set()
+    for column in (SessionRow.id, CheckpointRow.session_id, ServingRow.session_id):
+        chosen = column == session_id if user is None else column.class_.user == user
+        found.update(db.scalars(select(column).filter_by(project=project).where(chosen).distinct()))
+    return sorted(found)
 
 
 def _of_user(column: Any, user: str | None) -> ColumnElement[bool]:

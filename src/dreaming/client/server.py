@@ -5,15 +5,17 @@ It uses urllib, which loads in a fraction of the time of other clients: a start 
 
 import json
 from http.client import HTTPException
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.error import HTTPError
 from urllib.parse import urlencode, urlsplit
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
-from pydantic_core import to_jsonable_python
-
 from dreaming import errors
 
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+R = TypeVar("R", bound="BaseModel")
 TIMEOUT = 30.0
 PATIENT = 3600.0
 """Seconds to wait for work that may call a model or go through a whole project."""
@@ -48,8 +50,14 @@ class Server:
         return self._send(Request(f"{self.url}{path}?{given}", headers=self._headers), self.timeout)
 
     def post(self, path: str, body: dict[str, Any], *, timeout: float | None = None) -> Any:
-        data = json.dumps(body, ensure_ascii=False, default=to_jsonable_python).encode(errors="replace")
+        data = json.dumps(body, ensure_ascii=False, default=_jsonable).encode(errors="replace")
         return self._send(Request(self.url + path, data, self._headers), timeout or self.timeout)
+
+    def parse(self, record: type[R], answer: Any) -> R:
+        try:
+            return record.model_validate(answer)
+        except ValueError as error:
+            raise self._stranger(f"with something other than a {record.__name__}") from error
 
     def _send(self, request: Request, timeout: float) -> Any:
         try:
@@ -83,6 +91,12 @@ class Server:
         return errors.Unavailable(
             f"The server at {self.url} answered {how}. Check that DREAMING_URL names a Dreaming server."
         )
+
+
+def _jsonable(value: object) -> object:
+    from pydantic_core import to_jsonable_python
+
+    return to_jsonable_python(value)
 
 
 def _checked(url: str) -> str:

@@ -1,7 +1,6 @@
 """Waiting for a dream that runs on a team server."""
 
 import time
-from datetime import UTC, datetime, timedelta
 
 from dreaming.client.server import PATIENT, Server
 from dreaming.errors import ModelError
@@ -11,12 +10,11 @@ from dreaming.pipelines.worklog import Worklog
 from dreaming.records import Job, SessionResult
 from dreaming.vocabulary import JobStatus
 
-_SOON = timedelta(seconds=20)
 _LONGEST_PAUSE = 2.0
 
 
 def wait_for(server: Server, job_id: str) -> str | None:
-    """Until the job ends, or has to wait long. Returns why it is not done."""
+    """Until the job ends, fails once or is paused. Returns why it is not done."""
     deadline, pause = time.monotonic() + PATIENT, 0.05
     while time.monotonic() < deadline:
         job = Job.model_validate(server.get(f"/v1/jobs/{job_id}"))
@@ -44,7 +42,7 @@ def dream_of(result: SessionResult, earlier_run: str | None, problem: str | None
 
 def _delay(server: Server, job: Job, *, long: bool) -> str | None:
     """Its own failure, or, after a long wait, a spent budget that pauses its whole project."""
-    if job.error and job.due_at > datetime.now(UTC) + _SOON:
+    if job.error:
         return job.error
     projects = server.get("/v1/status", project=job.project)["items"] if long else []
     return next((str(one["paused"]) for one in projects if one["paused"]), None)

@@ -56,7 +56,7 @@ class Audience:
 
     def entries(self, db: Session, ids: Sequence[str]) -> list[Entry]:
         """Those that may be served, in the order given."""
-        found = {row.id: Entry(*row) for row in self.ask(db, _NAMED, ids=ids)} if ids else {}
+        found = {row.id: Entry._make(row) for row in self.ask(db, _NAMED, ids=ids)} if ids else {}
         return [found[one] for one in ids if one in found]
 
     def notes(self, db: Session, entries: Sequence[Entry]) -> list[list[Note]]:

@@ -34,7 +34,7 @@ class _Hot:
 
     def best(self, db: Session, audience: Audience, most: int) -> tuple[list[Entry], int]:
         """The best, and how many others there are."""
-        entries = [Entry(*row) for row in audience.ask(db, self._best, most=most)]
+        entries = [Entry._make(row) for row in audience.ask(db, self._best, most=most)]
         return entries, audience.ask(db, self._count).scalar_one() - most if len(entries) == most else 0
 
 

@@ -60,6 +60,8 @@ class Postings:
             rows, counts = self._holders(term, wanted)
             weight = _rarity(len(rows), total)
             whole += weight
+            if not len(rows):
+                continue
             shared[rows] += weight
             bm25[rows] += weight * counts * (_K1 + 1) / (counts + damping[rows])
             if weight > 0.5 and (term in codes or _is_identifier(term)):

@@ -44,6 +44,13 @@ _HARNESS_TAG = re.compile(
 _IMAGE_TAG = re.compile(r"</?image(?: [^<>\n]{0,300})?>")
 _ECHO_START = re.compile(r"(?:<|&lt;|\\u003c)(?:dreaming-memory(?![\w-])|!-- ?dreaming:begin\b)")
 _ECHO_END = re.compile(r"(?:<|&lt;|\\u003c)(?:/dreaming-memory|!-- ?dreaming:end ?--)(?:>|&gt;|\\u003e)")
+_NOTE_ID = re.compile(r" \[m[0-9a-z]{15}\]")
+_NOTE = re.compile(
+    r"(?m)^[ \t>]{0,8}(?:- )?"
+    r"(?:Preference|Convention|Decision|Pitfall|Fact|Procedure|The user's \w+ \([\d-]+\)): "
+    rf".{{1,2500}}?{_NOTE_ID.pattern}(?: \(It disagrees [^()\n]{{1,99}}\))*"
+)
+_LISTED = re.compile(r"(?m)^[ \t>]{0,8}m[0-9a-z]{15}  .{1,2000}?  \(\w+, \w+, support \d[^()\n]{0,450}\)")
 _HOUSEKEEPING = ("HEARTBEAT_OK", "NO_REPLY", "No response requested.", "(no content)")
 
 
@@ -89,6 +96,7 @@ def without_spans(text: str, opening: str, closing: str) -> str:
 
 def without_echo(text: str) -> str:
     """Take out what Dreaming itself wrote, also where a `head` or a `tail` cut off one of its marks."""
+    text = _without_entry_lines(text)
     if "dreaming" not in text:
         return text
     kept, position = [], 0
@@ -100,6 +108,13 @@ def without_echo(text: str) -> str:
         end = _ECHO_END.search(text, start.end())
         position = end.end() if end else len(text)
     return "".join([*kept, text[position:]])
+
+
+def _without_entry_lines(text: str) -> str:
+    """A line of `recall` or `list` that was copied by itself is known by its entry's id."""
+    if "[m" in text and _NOTE_ID.search(text):
+        text = _NOTE.sub("", text)
+    return _LISTED.sub("", text) if ", support " in text else text
 
 
 def is_housekeeping(reply: str) -> bool:
