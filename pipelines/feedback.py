@@ -47,7 +47,8 @@ def feedback(
         if verdict == "helped":
             entry.used_at = ledger.now
         else:
-            quotes = _noted(ledger, scope, note)
+            # A note may tell of this project, so it does not follow a preference into another.
+            quotes = _noted(ledger, scope, note) if entry.project == scope.project else ()
             ask_to_reword(ledger, entry, "It was reported as wrong.", "feedback", quotes)
         return views.memories(ledger.db, [entry])[0]
 
