@@ -1,10 +1,9 @@
 """Time each console page on a small and a large store: python -m bench.console [DATABASE_URL DATABASE_URL].
 
 Small is 100 entries and 100 proposals; large is 100,000 and 10,000. The two URLs name empty databases;
-without them both stores are SQLite. Times are medians of wall time, with the two stores asked in turn.
+without them both stores are SQLite. A time is the best of 20, with the two stores asked in turn.
 """
 
-import statistics
 import sys
 import tempfile
 import time
@@ -26,7 +25,7 @@ from dreaming.transcripts.model import Role, Transcript, Turn
 from dreaming.web.app import create_app
 
 TOKEN = "a-token-for-the-benchmark"
-ROUNDS = 15
+ROUNDS = 21
 
 
 def fill(runtime: Runtime, project: str, entries: int, proposals: int) -> dict[str, str]:
@@ -58,7 +57,15 @@ def _dream(rows, session, at):
     rows["runs"].append(run | {"counts": counts})
     if session != "s0":
         times = {"ended_at": at, "received_at": at, "dreamed_at": at, "turn_count": 9, "dreamed_turns": 9}
-        rows["sessions"].append({"id": session, "format": "bench", "marks": b"", "summary": "Work."} | times)
+        rows["sessions"].append(
+            {
+                "id": session,
+                "format": "bench",
+                "marks": b"",
+                "summary": f"Worked on the task of {session}. " * 12,
+            }
+            | times
+        )
 
 
 def _lesson(rows, line, number, run_id, session, at, waits, rival):
@@ -153,7 +160,7 @@ def main(small_url: str = "", large_url: str = "") -> None:
             rounds = [
                 [_milliseconds(client, page.format(**ids)) for client, ids in stores] for _ in range(ROUNDS)
             ]
-            small, large = map(statistics.median, zip(*rounds[1:], strict=True))
+            small, large = map(min, zip(*rounds[1:], strict=True))
             print(f"{page:34}{small:9.1f}{large:9.1f}{large / small:7.2f}{rounds[0][1]:19.1f}", flush=True)
         for client, _ in stores:
             client.__exit__(None, None, None)

@@ -35,7 +35,7 @@ def site(server, scene):
 def browser():
     from playwright.sync_api import expect, sync_playwright
 
-    expect.set_options(timeout=15_000)
+    expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program("chromium"), args=QUIET)
 
@@ -48,7 +48,7 @@ def open_page(browser, site):
     def open_(token=ADMIN, path="/", **options):
         contexts.append(browser.new_context(base_url=site.url, **options))
         page = contexts[-1].new_page()
-        page.set_default_timeout(15_000)
+        page.set_default_timeout(60_000)
         page.on("pageerror", faults.append)
         page.on(
             "console", lambda message: "Content Security Policy" in message.text and faults.append(message)

@@ -33,6 +33,8 @@ def test_a_reviewer_approves_edits_rejects_and_undoes_by_mouse(scene, open_page)
 
     click(card(page, RULES[0]), "Approve")
     told(page, "Approved 1 proposal.")
+    # The late half of a double click must not approve the next one.
+    card(page, RULES[2]).get_by_role("button", name="Approve").dispatch_event("click", {"detail": 2})
     click(card(page, RULES[1]), "Edit")
     card(page, RULES[1]).get_by_label("Approve it in these words").fill("Write subjects as orders.")
     click(page, "Save and approve")

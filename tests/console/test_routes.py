@@ -73,6 +73,8 @@ class Route:
     def _value(self, name, schema, known):
         if known.get(name):
             return known[name]
+        if name and {"type": "null"} in schema.get("anyOf", ()):
+            return None
         schema = schema.get("anyOf", [schema])[0]
         schema = self.schemas.get(schema.get("$ref", "").rpartition("/")[2], schema)
         if schema.get("type") == "object":

@@ -3,6 +3,7 @@
 import base64
 import hmac
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any
 
 from fastapi import Depends, Form, Request, Response
@@ -60,9 +61,13 @@ class Desk:
     def memory(self) -> Local:
         return self.visit.project(Access.REVIEWER, self.project)
 
-    @property
+    @cached_property
     def csrf(self) -> str:
         return self._signed("csrf")
+
+    @cached_property
+    def back(self) -> str:
+        return self.here()
 
     def url(self, path: str, /, **query: object) -> str:
         return pages.address(self.request, path, **{"project": self.project} | query)

@@ -112,7 +112,7 @@ def _filters(db: Session, project: str, asked: Narrowing) -> list[views.Filter]:
     if asked.tier:
         filters.append(MemoryRow.pinned.is_(True) if asked.tier == "pinned" else MemoryRow.tier == asked.tier)
     if asked.q.strip():
-        filters.append(search.matching(db, project, asked.q, MemoryRow.id, MemoryRow.text))
+        filters.append(search.matching(db, project, asked.q, search.ENTRIES, MemoryRow.id, MemoryRow.text))
     if asked.cursor:
         filters.append(MemoryRow.id < asked.cursor)
     return filters

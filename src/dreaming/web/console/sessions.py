@@ -29,9 +29,9 @@ _WHOLE = 10**7
 @router.get("/sessions")
 def list_sessions(desk: Reading, q: str = "", cursor: Place = 0) -> Response:
     query = select(SessionRow).filter_by(project=desk.project)
-    if q.strip():
-        query = query.where(search.containing(q, SessionRow.summary + " " + SessionRow.id))
     with desk.visit.runtime.store.read() as db:
+        if q.strip():
+            query = query.where(_found(db, desk.project, q.strip()))
         newest = query.order_by(SessionRow.ended_at.desc(), SessionRow.id)
         rows = db.scalars(newest.offset(cursor).limit(PAGE + 1)).all()
         following = cursor + PAGE if len(rows) > PAGE else None
@@ -76,6 +76,12 @@ def transcript(
         ]
         values = {"session": row, "excerpts": excerpts, "turn": turn, "about": about, "start": start}
         return desk.page(db, "transcript.html", total=len(turns), size=TURNS, whole=whole, **values)
+
+
+def _found(db: Session, project: str, query: str) -> views.Filter:
+    if db.get(SessionRow, (project, query)):
+        return SessionRow.id == query
+    return search.matching(db, project, query, search.SESSIONS, SessionRow.id, SessionRow.summary)
 
 
 def _session(db: Session, project: str, session_id: str) -> SessionRow:

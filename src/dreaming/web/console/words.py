@@ -40,6 +40,7 @@ LABELS = {
         "prune": "a failure in a session",
     },
     "status": {"retracted": "Forgotten"},
+    "actor": {"dream": "A dream", "nightly": "The nightly pass"},
     "role": {"human": "Person"},
     "run": {"nightly": "Nightly pass", "remember": "New entry", "sync": "File sync"},
     "count": {
@@ -60,7 +61,7 @@ def label(word: str, topic: str = "") -> str:
 
 def finder(signal: str) -> str:
     family, _, name = signal.partition(":")
-    return f"the “{name}” {family}" if name else LABELS["signal"].get(signal, signal)
+    return f"a {family} ({name})" if name else LABELS["signal"].get(signal, signal)
 
 
 def sentence(text: str) -> str:

@@ -163,7 +163,9 @@ document.addEventListener("click", (event) => {
   const link = target.closest("a[data-context]");
   const menu = target.closest("details.menu > summary")?.parentElement;
   closeMenus(target);
-  if (link && !event.ctrlKey && !event.metaKey) {
+  // By the second click of a double click, the next proposal's button may be under the pointer.
+  if (event.detail > 1 && target.closest("button")) event.preventDefault();
+  else if (link && !event.ctrlKey && !event.metaKey) {
     event.preventDefault();
     toggleContext(link);
   } else if (menu && !menu.open) {
@@ -183,6 +185,5 @@ document.addEventListener("change", ({ target }) => {
 addEventListener("popstate", () => location.hash || location.reload());
 if (one("#app")) {
   one("#single-keys").checked = localStorage.getItem("single-keys") !== "false";
-  one(".side nav").scrollLeft = one(".side [aria-current=page]").offsetLeft - innerWidth / 3;
   showSelection();
 }
