@@ -148,8 +148,8 @@ def test_new_turns_start_a_failed_job_again(desk, model):
 
 
 def test_runaway_cost_a_job_past_its_cap_fails_without_a_call(open_desk, model):
-    desk = open_desk(job_tokens=2048)
-    job_id = desk.send("s", teaching(" ".join(RULES * 30), 1))
+    desk = open_desk(job_tokens=100)
+    job_id = desk.send("s")
     desk.runner.drain()
     assert (desk.job(job_id).status, len(model.requests)) == ("failed", 0)
     assert "DREAMING_JOB_TOKENS" in desk.job(job_id).error

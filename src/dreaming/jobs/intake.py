@@ -21,7 +21,7 @@ def accept(
         now = runtime.clock()
         for transcript in _named(name, transcripts):
             session = sessions.receive(db, scope, transcript, now, ended_at)
-            jobs[session.id] = enqueue_dream(db, session, now).id
+            jobs[session.id] = enqueue_dream(db, session, now)
     return jobs
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, func, or_, select, true, update
+from sqlalchemy import ColumnElement, and_, bindparam, func, or_, select, true, update
 from sqlalchemy.orm import Session
 
 from dreaming.errors import Conflict, NotFound
@@ -16,27 +16,33 @@ from dreaming.store.tables.service import JobRow
 from dreaming.store.tables.sessions import SessionRow
 from dreaming.vocabulary import JobKind, JobStatus
 
+# Made once, and run past the ORM: the webhook spent longer building it than the database running it.
+_DREAM_OF = select(JobRow.id, JobRow.status, JobRow.started_at).filter_by(
+    project=bindparam("project"), kind=JobKind.DREAM, key=bindparam("key")
+)
 
-def enqueue_dream(db: Session, session: SessionRow, now: datetime) -> JobRow:
-    """The session's one job, which starts again if the session has more to dream.
+
+def enqueue_dream(db: Session, session: SessionRow, now: datetime) -> str:
+    """The id of the session's one job, which starts again if the session has more to dream.
 
     A running job is left alone: it looks for new turns, under the same lock, before it ends.
     """
     lock(db, f"session:{session.project}:{session.id}")
-    job = db.scalar(select(JobRow).filter_by(project=session.project, kind=JobKind.DREAM, key=session.id))
+    job = db.connection().execute(_DREAM_OF, {"project": session.project, "key": session.id}).first()
     if job is None:
-        return add(db, session.project, JobKind.DREAM, session.id, now)
+        return add(db, session.project, JobKind.DREAM, session.id, now).id
     # A sender that repeats itself must not buy a failed job new attempts. New turns do.
     grew_since_failing = job.status == JobStatus.FAILED and session.received_at > (job.started_at or now)
     if session.dreamed_turns < session.turn_count and (job.status == JobStatus.DONE or grew_since_failing):
         db.execute(update(JobRow).filter_by(id=job.id, status=job.status).values(afresh(now)))
-    return job
+    return str(job.id)
 
 
 def add(db: Session, project: str, kind: JobKind, key: str, now: datetime) -> JobRow:
     session_id = key if kind is JobKind.DREAM else None
     job = JobRow(id=new_id("j"), project=project, kind=kind, key=key, session_id=session_id, **afresh(now))
     db.add(job)
+    db.flush()
     return job
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from dreaming import settings as parse
@@ -28,6 +28,7 @@ OVERRIDES: dict[str, Any] = {
     "schedule": parse.cron,
     "timezone": parse.time_zone,
 }
+_NAMED = select(ProjectRow.name).filter_by(name=bindparam("name"))
 
 
 def names(db: Session) -> list[str]:
@@ -35,7 +36,7 @@ def names(db: Session) -> list[str]:
 
 
 def ensure(db: Session, name: str) -> None:
-    if db.get(ProjectRow, name) is None:
+    if db.connection().scalar(_NAMED, {"name": name}) is None:
         claim(db, name)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from dreaming.errors import Forbidden, NotFound
@@ -16,6 +16,10 @@ from dreaming.store.base import new_id
 from dreaming.store.database import lock
 from dreaming.store.tables.service import TokenRow
 from dreaming.vocabulary import Access
+
+_BEARER = select(TokenRow.name, TokenRow.role, TokenRow.projects).filter_by(
+    digest=bindparam("digest"), revoked_at=None, secret=None
+)
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,7 @@ def signers(db: Session, shared_secret: str) -> dict[str, Caller]:
 def caller_of(db: Session, token_digest: str, admin_token: str) -> Caller | None:
     if admin_token and secrets.compare_digest(token_digest, digest(admin_token)):
         return Caller("admin", Access.ADMIN)
-    row = db.scalar(select(TokenRow).filter_by(digest=token_digest, revoked_at=None, secret=None))
+    row = db.connection().execute(_BEARER, {"digest": token_digest}).first()
     return Caller(row.name, Access(row.role), tuple(row.projects)) if row else None
 
 

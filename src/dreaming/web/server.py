@@ -1,5 +1,6 @@
 """The `serve` process: the application, and the way its jobs get done."""
 
+import gc
 import logging
 import signal
 import socket
@@ -36,6 +37,7 @@ def serve(runtime: Runtime, host: str, port: int, concurrency: int) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, server.handle_exit)
     _announce(runtime, host, listener.getsockname()[1])
+    gc.freeze()  # Or each full collection walks every imported module, in the middle of some request.
     try:
         server.run([listener])
     finally:
