@@ -9,7 +9,7 @@ from celery import signals
 
 from dreaming.jobs import leases
 from dreaming.jobs.runner import Runner
-from dreaming.jobs.tick import tick, tick_seconds
+from dreaming.jobs.tick import tick_seconds
 from dreaming.jobs.timer import repeat
 from dreaming.runtime import Runtime
 from dreaming.worker import tasks
@@ -58,12 +58,12 @@ class Worker:
 
     def _tick_for_beat(self) -> None:
         self._beat_heard = time.monotonic()
-        tick(self._runtime)
+        self._runner.tick()
 
     def _stand_in_for_beat(self) -> None:
         """Beat may not be running, or its messages may be lost or stand behind long jobs."""
         if time.monotonic() - self._beat_heard > self._runtime.settings.lease_seconds:
-            tick(self._runtime)
+            self._runner.tick()
 
     def _announce(self, **_: object) -> None:
         settings = self._runtime.settings

@@ -99,6 +99,20 @@ def test_a_running_job_renews_its_lease(open_desk, model, database_url):
     assert (desk.job(job_id).status, desk.job(job_id).attempts) == ("done", 1)
 
 
+def test_a_process_that_stalled_does_not_take_back_its_own_job(open_desk, model):
+    desk = open_desk(lease_seconds=3600)
+
+    def respond(request):
+        if len(model.requests) == 1:
+            desk.later(hours=2)
+            desk.runner.tick()
+        return model.by_script(request)
+
+    job_id, model.respond = desk.send("s"), respond
+    desk.runner.drain()
+    assert (desk.job(job_id).status, desk.job(job_id).attempts) == ("done", 1)
+
+
 def test_a_job_that_kills_every_worker_ends_as_failed(desk, database_url):
     job_id = desk.send("s")
     for _ in range(MOST_ATTEMPTS):

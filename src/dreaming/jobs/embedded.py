@@ -4,7 +4,7 @@ import threading
 
 from dreaming.jobs import leases
 from dreaming.jobs.runner import Runner
-from dreaming.jobs.tick import tick, tick_seconds
+from dreaming.jobs.tick import tick_seconds
 from dreaming.jobs.timer import repeat, survive
 from dreaming.runtime import Runtime
 
@@ -15,7 +15,7 @@ class Embedded:
         self._runner, self._bell = Runner(runtime), threading.Condition()
         for _ in range(concurrency):
             threading.Thread(target=self._work, daemon=True).start()
-        repeat(lambda: tick(runtime), tick_seconds(runtime.settings), self._runner.stopping)
+        repeat(self._runner.tick, tick_seconds(runtime.settings), self._runner.stopping)
         repeat(self._wake_for_due, 1, self._runner.stopping)
 
     def wake(self, count: int = 1) -> None:

@@ -13,6 +13,7 @@ from dreaming.errors import BudgetSpent, DreamingError, LeaseLost, Unavailable
 from dreaming.jobs import leases
 from dreaming.jobs.leases import Lease
 from dreaming.jobs.retries import INTERRUPTED, Setback, setback_of
+from dreaming.jobs.tick import tick
 from dreaming.jobs.timer import repeat, survive
 from dreaming.pipelines.dream import dream
 from dreaming.pipelines.nightly.run import nightly
@@ -57,6 +58,11 @@ class Runner:
         finally:
             self._held.remove(lease)
         return True
+
+    def tick(self) -> None:
+        """Renews first: after a stall or an outage, this process would take back its own living jobs."""
+        survive(self._renew)
+        tick(self.runtime)
 
     def stop(self, grace: float = GRACE_SECONDS) -> None:
         """Take no more jobs, let those in hand finish, and give back the ones that take too long."""
