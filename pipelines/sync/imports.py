@@ -17,8 +17,11 @@ from dreaming.vocabulary import Op, Relation, Status
 
 _REWORDED = 70
 """The similarity, out of 100, from which a new passage is a vanished one in other words."""
+_MAY_REPEAT = 0.9
+_SIDE_BY_SIDE = Finding(Relation.DISTINCT, True, "a person wrote both")
 _STATES = 50
 _OLD_COPY = "The file may be an old copy, or from another branch."
+_NOT_ONLY = "It has also been stated or seen elsewhere."
 _CHANGED = "The entry no longer has the words of that line."
 
 
@@ -34,16 +37,24 @@ class ImportJudge(Judge):
         self._logs = {document.name for document in documents if document.log}
 
     def relate(self, pair: Pair) -> Finding:
-        finding, old, new = super().relate(pair), self._files.get(pair.old), self._files.get(pair.new)
+        old, new = self._files.get(pair.old), self._files.get(pair.new)
+        if old and new and old & new and (pair.cosine or 1) < _MAY_REPEAT:
+            return _SIDE_BY_SIDE  # Comparing is most of the time that an import takes.
+        finding = super().relate(pair)
         if not new or finding.settles(Relation.DUPLICATE, Relation.DISTINCT):
             return finding
         if new <= self._logs or (old and (old & new or not finding.settles(Relation.CONFLICT))):
-            return Finding(Relation.DISTINCT, True, "a person wrote both")
+            return _SIDE_BY_SIDE
         return replace(finding, certain=False)
 
 
-def key_of(text: str) -> str:
-    return f"own:{digest(text)}"
+def key_of(text: str, user: str | None) -> str:
+    return f"own:{digest(f'{user or None} {text}')}"
+
+
+def keyed(document: Document, scope: Scope) -> dict[str, Passage]:
+    """Two people's personal notes may hold the same line."""
+    return {key_of(one.text, scope.user if document.personal else None): one for one in document.passages}
 
 
 def claim_for(document: Document, passage: Passage, scope: Scope, by_agent: bool) -> Claim:
@@ -69,8 +80,8 @@ class Importer:
             self._follow(document)
         books = self._books
         for document in current:
-            for passage in document.passages:
-                if (key := key_of(passage.text)) not in books.lines:
+            for key, passage in keyed(document, books.scope).items():
+                if key not in books.lines:
                     claim = claim_for(document, passage, books.scope, books.by_agent)
                     books.record(key, books.place(claim).memory_id)
 
@@ -83,12 +94,13 @@ class Importer:
         return old
 
     def _follow(self, document: Document) -> None:
-        keys = [key_of(passage.text) for passage in document.passages]
+        keys = list(keyed(document, self._books.scope))
         state, mine = digest(" ".join(sorted(keys))), (self._checkout, self._books.by_agent)
         row = next((one for one in self._rows[document.name] if (one.checkout, one.by_agent) == mine), None)
         if row is None:
             row = FileRow(project=self._books.scope.project, name=document.name, states=[])
             row.checkout, row.by_agent = mine
+            self._rows[document.name].append(row)
         elif state != row.states[-1]:
             self._compare(document, row.passages, "" if _is_later(document, row, state) else _OLD_COPY)
         row.passages, row.commits = keys, document.commits
@@ -97,11 +109,13 @@ class Importer:
 
     def _compare(self, document: Document, before: list[str], doubt: str) -> None:
         lines, earlier = self._books.lines, set(before)
-        came = {key: one.text for one in document.passages if (key := key_of(one.text)) not in earlier}
+        came = {
+            key: one.text for key, one in keyed(document, self._books.scope).items() if key not in earlier
+        }
         came = {key: text for key, text in came.items() if key not in lines or lines[key].removed_in}
         removed = []
         for key, entry in self._vanished(before):
-            hold = doubt or ("" if key_of(entry.text) == key or entry.signal != SIGNAL else _CHANGED)
+            hold = doubt or _reason_to_ask(document, key, entry)
             if match := process.extractOne(entry.text, came, scorer=fuzz.ratio, score_cutoff=_REWORDED):
                 reason = f"A person reworded its line in {document.name}."
                 self._books.change(Op.EDIT, entry, reason, hold, text=came.pop(match[2]))
@@ -117,7 +131,7 @@ class Importer:
     def _vanished(self, before: list[str]) -> list[tuple[str, MemoryRow]]:
         """The active entries that no file has a line for any more."""
         lines = self._books.lines
-        present = {key_of(one.text) for document in self._documents for one in document.passages}
+        present = {key for document in self._documents for key in keyed(document, self._books.scope)}
         kept = {lines[key].memory_id for key in present if key in lines and not lines[key].removed_in}
         gone = {
             lines[key].memory_id: key
@@ -141,8 +155,15 @@ class Importer:
             hold = doubt or ("" if line.removed_in == self._checkout else _OLD_COPY)
             reason = f"Its line is back in {document.name}."
             self._books.change(Op.RESTORE, entry, reason, hold, status=Status.ACTIVE)
-        if entry.status == Status.ARCHIVED or key_of(entry.text) == key:
+        if entry.status == Status.ARCHIVED or key_of(entry.text, entry.user) == key:
             self._books.record(key, entry.id)
+
+
+def _reason_to_ask(document: Document, key: str, entry: MemoryRow) -> str:
+    """One person's private notes do not decide about what the team has learned."""
+    if document.private and (entry.signal != SIGNAL or entry.support > 1 or entry.pinned):
+        return _NOT_ONLY
+    return _CHANGED if entry.signal == SIGNAL and key_of(entry.text, entry.user) != key else ""
 
 
 def _is_later(document: Document, row: FileRow, state: str) -> bool:

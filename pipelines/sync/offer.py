@@ -8,9 +8,10 @@ from rapidfuzz import fuzz
 from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
-from dreaming.files.exchange import DayLog, Export
+from dreaming.files.exchange import DayLog, Document, Export
 from dreaming.pipelines.sync.blocks import EXPORTED
 from dreaming.pipelines.sync.books import Books, stamp_of
+from dreaming.pipelines.sync.imports import keyed
 from dreaming.pipelines.worklog import Worklog
 from dreaming.recall.checkpoints import FORMAT
 from dreaming.scope import Scope
@@ -24,12 +25,14 @@ _WELL_SUPPORTED = 3
 """More support does not move a line, or every session would reorder the file."""
 
 
-def exports(books: Books) -> list[Export]:
-    """A hand-written entry is in somebody's own text already."""
+def exports(books: Books, documents: list[Document]) -> list[Export]:
+    """Less those that the folder's own text holds already."""
+    keys = (key for one in documents if not one.private for key in keyed(one, books.scope))
+    written = {books.lines[key].memory_id for key in keys if key in books.lines}
     db, project = books.ledger.db, books.scope.project
-    shared = {"project": project, "user": None, "agent": None, "handwritten": False}
+    shared = {"project": project, "user": None, "agent": None}
     hot = select(MemoryRow).filter_by(status=Status.ACTIVE, tier=Tier.HOT, **shared)
-    rows = sorted(db.scalars(hot), key=_importance, reverse=True)
+    rows = sorted((row for row in db.scalars(hot) if row.id not in written), key=_importance, reverse=True)
     vouched = _vouched(db, project)
     typed = {row.memory_id: row.typed_in for row in books.lines.values() if row.typed_in and not row.by_agent}
     return [

@@ -1,6 +1,6 @@
 """One sync, as one run that can be undone. It calls no chat model."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 
 from sqlalchemy import select
 
@@ -12,7 +12,7 @@ from dreaming.pipelines.remember import TEXT_LIMIT, statement
 from dreaming.pipelines.sync import offer
 from dreaming.pipelines.sync.blocks import read_back
 from dreaming.pipelines.sync.books import Books
-from dreaming.pipelines.sync.imports import Importer, ImportJudge, key_of
+from dreaming.pipelines.sync.imports import Importer, ImportJudge, keyed
 from dreaming.pipelines.vectors import fill_vectors
 from dreaming.runtime import Runtime
 from dreaming.scope import Scope
@@ -24,12 +24,12 @@ from dreaming.text.secrets import redact
 def sync(runtime: Runtime, scope: Scope, actor: str, reading: Reading, *, by_agent: bool) -> Offer:
     lines = [_checked(line) for line in reading.lines]
     documents = [_redacted(document, runtime.clock()) for document in reading.documents]
-    vectors = _vectors_of_new(runtime, scope.project, documents, lines, by_agent)
+    vectors = _vectors_of_new(runtime, scope, documents, lines, by_agent)
     with runtime.ledger(scope.project, "sync", actor) as ledger:
         books = Books(ledger, Decider(runtime, ledger, ImportJudge(documents)), vectors, scope, by_agent)
         foreign = read_back(books, lines, documents)
         Importer(books, reading.checkout, documents).run()
-        entries = offer.exports(books)
+        entries = offer.exports(books, documents)
         offer.note_exported(books, entries)
         timezone = projects.settings_of(ledger.db, scope.project, runtime.settings).timezone
         days = offer.days(ledger.db, scope, timezone)
@@ -55,17 +55,23 @@ def _redacted(document: Document, now: datetime) -> Document:
         for one in document.passages
     ]
     kept = [passage for passage in passages if passage.text.strip()]
-    return document.model_copy(update={"passages": kept, "at": min(document.at, now)})
+    return document.model_copy(
+        update={"passages": kept, "at": max(min(document.at, now), datetime.fromtimestamp(0, UTC))}
+    )
 
 
 def _vectors_of_new(
-    runtime: Runtime, project: str, documents: list[Document], lines: list[Line], by_agent: bool
+    runtime: Runtime, scope: Scope, documents: list[Document], lines: list[Line], by_agent: bool
 ) -> dict[str, bytes]:
     """Worked out before the project is locked. Empty if the embedding model cannot be had."""
     with runtime.store.read() as db:
-        rows = select(LineRow.key).filter_by(project=project).where(LineRow.by_agent.in_({False, by_agent}))
+        rows = (
+            select(LineRow.key)
+            .filter_by(project=scope.project)
+            .where(LineRow.by_agent.in_({False, by_agent}))
+        )
         known = set(db.scalars(rows))
-    texts = [one.text for document in documents for one in document.passages if key_of(one.text) not in known]
+    texts = [one.text for each in documents for key, one in keyed(each, scope).items() if key not in known]
     texts += [line.text for line in lines if line.edited or not line.id]
     vectors = runtime.embedder.embed(texts) if texts else None
     return {} if vectors is None else dict(zip(texts, map(pack, vectors), strict=True))

@@ -4,10 +4,10 @@ import sys
 
 
 def main() -> None:
-    if sys.argv[1:2] == ["hook"]:  # An agent is waiting, so the command line's libraries are not loaded.
+    if sys.argv[1:2] == ["hook"] and len(sys.argv) == 5:  # An agent is waiting, so typer is not loaded.
         from dreaming.hooks.entry import answer
 
-        answer(sys.argv[2:])
+        answer(*sys.argv[2:])
         return
     from dreaming.cli.app import run
 

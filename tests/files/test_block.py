@@ -114,6 +114,13 @@ def test_a_formatter_changes_nothing():
     assert [(item.id, item.edited) for item in items] == [(ID, False)] * 2
 
 
+def test_a_reworded_title_is_no_entry():
+    text = "\n".join(rows_for("Tag every release.")).replace(
+        lines.TITLES["MEMORY.md"], "## What we have all learned"
+    )
+    assert [item.text for item in lines.parse(block.split(text, "f").rows)[0]] == ["Tag every release."]
+
+
 def test_a_file_that_changed_since_it_was_read_is_left_alone(tmp_path):
     path = tmp_path / "MEMORY.md"
     path.write_text("one")

@@ -173,6 +173,23 @@ def test_the_repositorys_auto_memory_is_imported_and_never_written(place, open_m
     assert auto.files() == before
 
 
+def test_private_notes_take_nothing_from_the_team(place, memory):
+    memory.remember(RELAY)
+    auto = Place(auto_memory_of(place.path), memory)
+    auto["MEMORY.md"] = bullets(RELAY, LOGS)
+    place.sync()
+    auto["MEMORY.md"] = bullets(LOGS)
+    assert place.did() == [("archive", "pending")] and RELAY in place["MEMORY.md"]
+
+
+def test_two_people_may_have_the_same_personal_line(tmp_path, open_memory):
+    for user in ("kim", "lee"):
+        own = Place(tmp_path / user, open_memory(user=user))
+        own["CLAUDE.local.md"] = bullets("Keep answers short.")
+        own.sync()
+    assert [entry.user for entry in own.memory.memories().items] == ["kim", "lee"]
+
+
 def test_personal_notes_need_a_user_in_a_shared_store(place, memory):
     place["CLAUDE.local.md"] = bullets("My sandbox is on port 9001.")
     assert "Set DREAMING_USER" in sync(memory, Folder(place.path), shared=True).notes[0]

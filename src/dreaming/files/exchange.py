@@ -31,7 +31,10 @@ class Document(Record):
     """Those that changed the file, newest first."""
     committed: bool = False
     """Whether the passages are those of the newest commit."""
+    private: bool = False
+    """Only one person has this file."""
     personal: bool = False
+    """What it says is only for that person."""
     log: bool = False
 
 

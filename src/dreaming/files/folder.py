@@ -14,6 +14,7 @@ from dreaming.hooks.places import auto_memory_of
 
 ENTRY_FILES = ("AGENTS.md", "MEMORY.md", "SKILLS.md")
 SKILLS = ".agents/skills"
+AUTO_MEMORY = "auto-memory/"
 WORKLOG = "WORKLOG.md"
 _READ_ONLY = ("CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md", "CLAUDE.local.md")
 _TOPIC_TYPES = ("user", "feedback", "project", "reference")
@@ -83,7 +84,7 @@ class Folder:
 
     def _auto_memory(self) -> Iterator[Sheet]:
         for file in sorted(auto_memory_of(self.path).glob("*.md")):
-            if sheet := self.open(f"auto-memory/{file.name}", file):
+            if sheet := self.open(AUTO_MEMORY + file.name, file):
                 yield sheet
 
 

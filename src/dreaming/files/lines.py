@@ -9,6 +9,7 @@ import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import dropwhile
 
 from dreaming.files.block import END, begin
 from dreaming.files.exchange import SHORT, Export
@@ -98,7 +99,9 @@ def render(title: str, items: list[Item], left_out: int, deleted: dict[str, str]
 
 def parse(rows: list[str]) -> tuple[list[Item], dict[str, str]]:
     """A block's items, and the stamp of each line that was written in it, by short id."""
-    inside = rows[1:-1]
+    inside = list(dropwhile(lambda row: not row.strip(), rows[1:-1]))
+    if inside and inside[0].startswith("#") and not TAG.search(inside[0]):
+        inside = inside[1:]  # The title, in whatever words.
     lists = [row for row in inside if row.lstrip().startswith("<!-- dreaming:lines ")]
     items = [item for text in _joined(inside) if (item := _item(text)).written]
     return items, {short: stamp for row in lists for short, stamp in _LISTED.findall(row)}
@@ -114,7 +117,12 @@ def _joined(rows: list[str]) -> Iterator[str]:
         fenced = fenced != fence and not TAG.search(row)
         if fenced or fence:
             pieces.append(f"<br>{bare}" if pieces else bare)
-        elif not bare or bare in TITLES.values() or _LEFT_OUT.match(bare) or "<!-- dreaming:lines " in row:
+        elif (
+            not bare
+            or bare in TITLES.values()
+            or _LEFT_OUT.match(" ".join(bare.split()))
+            or "<!-- dreaming:lines " in row
+        ):
             closed = True
         elif _BULLET.match(row) or bare.startswith("#") or (closed and not row[0].isspace()):
             yield "".join(pieces)

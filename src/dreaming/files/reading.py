@@ -11,7 +11,7 @@ from pathlib import Path
 from dreaming.errors import BadInput
 from dreaming.files import block
 from dreaming.files.exchange import SHORT, Document, Line, Reading
-from dreaming.files.folder import Folder, Sheet
+from dreaming.files.folder import AUTO_MEMORY, Folder, Sheet
 from dreaming.files.lines import TAG, checksum
 from dreaming.files.passages import front_matter, passages
 from dreaming.scope import git_output
@@ -81,6 +81,7 @@ def _document(folder: Folder, sheet: Sheet, siblings: set[str]) -> Document:
         at=datetime.fromtimestamp(saved, UTC),
         commits=[commit[:12] for commit in commits[::2] if commit.isalnum()],
         committed=committed,
+        private=sheet.name.startswith(AUTO_MEMORY) or path.name.endswith(".local.md"),
         personal=path.name.endswith(".local.md") or front_matter(own)[0].get("type") == "user",
         log=is_log,
     )

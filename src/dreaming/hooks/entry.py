@@ -11,12 +11,9 @@ from dreaming.errors import BadInput, DreamingError
 from dreaming.hooks.post import Post
 
 
-def answer(arguments: list[str]) -> None:
+def answer(action: str, agent: str, folder: str) -> None:
     """Whatever goes wrong goes to the log: a hook never breaks its agent."""
-    if len(arguments) != 3 or arguments[0] not in _ACTIONS:
-        print("Agents run `dreaming hook`. To set that up, see `dreaming hooks --help`.", file=sys.stderr)
-        return
-    action, agent, post = arguments[0], arguments[1], Post(Path(arguments[2]))
+    post = Post(Path(folder))
     try:
         _ACTIONS[action](post, agent)
     except Exception as error:  # noqa: BLE001
