@@ -3,8 +3,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 from dreaming import Dreaming, Worklog
+from dreaming.cli.app import app
 from dreaming.client.connect import connect
 from dreaming.errors import BadInput, Conflict, Forbidden, ModelError, NotFound, Unauthorized, Unavailable
 from dreaming.settings import Settings
@@ -27,18 +29,23 @@ def test_dream_sends_the_sessions_and_shows_what_came_of_them(remote_cli, projec
 
 
 def test_the_commands_work_against_a_server(remote_cli, service, project):
+    def command(*arguments):
+        done = CliRunner().invoke(app, [*map(str, arguments), "--json"], env=remote_cli.environment)
+        assert done.exit_code == 0, done.exception
+        return json.loads(done.stdout)
+
     def run(*arguments):
-        return remote_cli.json(*arguments, "--project", project)
+        return command(*arguments, "--project", project)
 
     entry = run("remember", "Use pnpm, not npm.")["memory_id"]
     proposal = remote(service, project, is_agent=True).remember("Tag each release.").id
     assert [one["id"] for one in run("review", "list")] == [proposal]
-    assert remote_cli.json("review", "approve", proposal, "--text", "Sign each tag.")["state"] == "applied"
-    edit = remote_cli.json("edit", entry, "Use bun, not npm.")
-    remote_cli.json("undo", edit["id"])
-    remote_cli.json("pin", entry)
-    assert remote_cli.json("show", entry)["pinned"]
-    assert len(remote_cli.json("history", entry)) == 4
+    assert command("review", "approve", proposal, "--text", "Sign each tag.")["state"] == "applied"
+    edit = command("edit", entry, "Use bun, not npm.")
+    command("undo", edit["id"])
+    command("pin", entry)
+    assert command("show", entry)["pinned"]
+    assert len(command("history", entry)) == 4
     assert [one["text"] for one in run("recall", "pnpm")["memories"]] == ["Use pnpm, not npm."]
     assert run("nightly", "--repo", remote_cli.cwd, "--as-of", "2030-01-01")["run_id"]
     assert run("project", "--policy", "review")["policy"] == "review"
