@@ -1,6 +1,7 @@
 """What code can tell about two statements, and what it forbids a model to do with them."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from dreaming.pipelines import certainty, objections
 from dreaming.text import lexicon
@@ -21,6 +22,7 @@ class Verdict:
     why: str
 
 
+@lru_cache(maxsize=1024)  # A dream asks before the model's call, for it, and again at commit.
 def compare(old: str, new: str, cosine: float | None) -> Verdict:
     """How `new` stands to `old`. The cosine can raise a doubt; it never makes a merge or conflict certain."""
     if settled := _settled(old, new):

@@ -145,4 +145,4 @@ def release_answers(db: Session, project: str, session_id: str | None) -> None:
     kept = (
         update(CallRow).filter_by(project=project, session_id=session_id).where(CallRow.answer.is_not(None))
     )
-    db.execute(kept.values(answer=None))
+    db.execute(kept.values(answer=None), execution_options={"synchronize_session": False})

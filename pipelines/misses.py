@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import and_, select
+from sqlalchemy import and_, bindparam, select
 from sqlalchemy.orm import Session
 
 from dreaming.llm.embed import unpack
@@ -24,6 +24,11 @@ from dreaming.vocabulary import Op, Origin, Status
 
 _REASON = "A session was given this entry, and the same {} came back."
 _QUOTED = re.compile(r"[\"`“]([^\"`”]{12,})[\"`”]")
+_GIVEN = (
+    select(ServingRow, MemoryRow)
+    .join(MemoryRow)
+    .where(ServingRow.project == bindparam("project"), ServingRow.session_id == bindparam("session"))
+)
 
 
 @dataclass(frozen=True)
@@ -40,10 +45,7 @@ def count_misses(
     ledger: Ledger, session: SessionRow, transcript: Transcript, claims: Sequence[Claim]
 ) -> None:
     """Call it once the session's claims are placed and its observations stored."""
-    given = select(ServingRow, MemoryRow).join(MemoryRow)
-    rows = ledger.db.execute(
-        given.where(ServingRow.project == session.project, ServingRow.session_id == session.id)
-    ).all()
+    rows = ledger.db.execute(_GIVEN, {"project": session.project, "session": session.id}).all()
     if not rows:
         return
     signs = [*_observed(ledger.db, session), *_stated(claims)]

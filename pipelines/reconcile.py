@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from dreaming.llm.embed import unpack
@@ -23,6 +24,7 @@ _GROUPS = (
     ((Status.REJECTED, Status.RETRACTED), 3),
     ((Status.SUPERSEDED, Status.ARCHIVED), 2),
 )
+_NAMED = select(MemoryRow).where(MemoryRow.id.in_(bindparam("ids", expanding=True)))
 
 
 @dataclass(frozen=True)
@@ -55,18 +57,18 @@ class Shortlist:
 
     def neighbours(self, db: Session, judge: Judge, claim: Claim) -> list[Neighbour]:
         """Closest first. Each row is read afresh, since this run may have changed it."""
-        found = {}
-        for statuses, limit in _GROUPS:
-            for hit in self.near(claim.text, claim.vector, claim.scope, statuses, limit):
-                entry = db.get(MemoryRow, hit.id)
-                if (
-                    entry is not None
-                    and entry.status != Status.VOID
-                    and claim.scope.sees(entry.user, entry.agent)
-                ):
-                    pair = Pair(entry.text, claim.text, hit.cosine)
-                    found[hit.id] = Neighbour(entry, pair, judge.relate(pair))
-        return sorted(found.values(), key=lambda neighbour: -(neighbour.pair.cosine or 0))
+        hits = {
+            hit.id: hit
+            for statuses, limit in _GROUPS
+            for hit in self.near(claim.text, claim.vector, claim.scope, statuses, limit)
+        }
+        rows = {row.id: row for row in db.scalars(_NAMED, {"ids": list(hits)})} if hits else {}
+        found = []
+        for entry in (rows[name] for name in hits if name in rows):
+            if entry.status != Status.VOID and claim.scope.sees(entry.user, entry.agent):
+                pair = Pair(entry.text, claim.text, hits[entry.id].cosine)
+                found.append(Neighbour(entry, pair, judge.relate(pair)))
+        return sorted(found, key=lambda neighbour: -(neighbour.pair.cosine or 0))
 
 
 def reconcile(runtime: Runtime, meter: Meter | None, project: str, claims: list[Claim]) -> Judge:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -13,6 +14,7 @@ from dreaming.text.secrets import clean, redact
 Answer = TypeVar("Answer", bound=BaseModel)
 
 
+@cache
 def schema_of(shape: type[BaseModel]) -> dict[str, Any]:
     """A strict schema with no references or titles, which every server takes and which costs few tokens."""
     schema = shape.model_json_schema()

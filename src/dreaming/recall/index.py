@@ -69,8 +69,10 @@ class Index:
         from rapidfuzz.fuzz import token_set_ratio
 
         with self._lock:
+            if limit < 1 or not any(map(accept, self._groups)):
+                return []
             wanted = self._wanted(accept)
-            if limit < 1 or not wanted.any():
+            if not wanted.any():
                 return []
             match, cosines = self._postings.match(text, wanted), self._vectors.cosines(vector)
             overlap = 2 * match.shared / (match.weight + match.lengths)

@@ -70,7 +70,7 @@ class Postings:
 
     def _holders(self, term: str, wanted: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
         rows = np.array(self._rows.get(term, ()), np.intp)
-        rows = rows[wanted[rows]]
+        rows = rows[wanted[rows]] if len(rows) else rows
         if not len(rows):
             return rows, np.empty(0, np.float32)
         edges = np.flatnonzero(np.concatenate(([True], rows[1:] != rows[:-1], [True])))

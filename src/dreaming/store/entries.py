@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import distinct, func, select, update
+from sqlalchemy import Row, bindparam, distinct, func, select, update
 from sqlalchemy.orm import Session
 
 from dreaming.store.base import new_id
@@ -14,6 +14,9 @@ from dreaming.text.anchors import anchors
 
 VERSIONED = ("text", "status", "user", "agent", "pinned")
 LOGGED = (*VERSIONED, "kind", "reason", "tier", "handwritten", "origin", "successor", "event_at", "support")
+_KNOWN = select(EvidenceRow.event, EvidenceRow.session_id, EvidenceRow.quote).where(
+    EvidenceRow.memory_id == bindparam("entry"), EvidenceRow.live
+)
 
 
 def snapshot(entry: MemoryRow) -> dict[str, Any]:
@@ -32,11 +35,10 @@ def quotes_of(db: Session, memory_ids: Sequence[str]) -> list[Quote]:
 
 def unseen(db: Session, entry: MemoryRow, quotes: Iterable[Quote]) -> list[Quote]:
     """The quotes that are not a copy of evidence that the entry has."""
-    known = db.execute(
-        select(EvidenceRow.event, EvidenceRow.session_id, EvidenceRow.quote).where(
-            EvidenceRow.memory_id == entry.id, EvidenceRow.live
-        )
-    ).all()
+    return _beyond(db.execute(_KNOWN, {"entry": entry.id}).all(), quotes)
+
+
+def _beyond(known: Sequence[Row[str, str, str]], quotes: Iterable[Quote]) -> list[Quote]:
     events = {row.event for row in known}
     words = {(row.session_id, row.quote) for row in known}
     fresh = []
@@ -51,16 +53,17 @@ def unseen(db: Session, entry: MemoryRow, quotes: Iterable[Quote]) -> list[Quote
 def revise(db: Session, edit: Edit) -> RevisionRow:
     entry, before = edit.entry, snapshot(edit.entry)
     quotes = [*edit.quotes, *(quotes_of(db, edit.absorbs) if edit.absorbs else ())]
+    known = db.execute(_KNOWN, {"entry": entry.id}).all() if quotes else ()
     added = [
         EvidenceRow(id=new_id("e"), project=entry.project, memory_id=entry.id, **quote.model_dump())
-        for quote in (unseen(db, entry, quotes) if quotes else ())
+        for quote in _beyond(known, quotes)
     ]
     _assign(entry, edit.values)
     if any(getattr(entry, name) != before[name] for name in VERSIONED):
         entry.version = entry.top_version = entry.top_version + 1
     if added:
         db.add_all(added)
-        recount(db, entry)
+        entry.support = len({row.session_id for row in known} | {row.session_id for row in added})
     return _revision(entry, before, [row.id for row in added], [])
 
 

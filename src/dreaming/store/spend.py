@@ -1,20 +1,30 @@
 """What model calls have cost."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
+from typing import Any
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, bindparam, func, select
 from sqlalchemy.orm import Session
 
 from dreaming.records import Usage
 from dreaming.store.tables.sessions import CallRow
 
 _SUMMED = ("prompt_chars", "prompt_tokens", "completion_tokens", "cost")
+_TOTALS = select(
+    func.count(),
+    func.count(CallRow.cost),
+    *(func.coalesce(func.sum(CallRow.__table__.c[name]), 0) for name in _SUMMED),
+)
+_SINCE = _TOTALS.where(CallRow.project == bindparam("project"), CallRow.at >= bindparam("since"))
 
 
 def usage(db: Session, project: str, *filters: ColumnElement[bool]) -> Usage:
-    sums = [func.coalesce(func.sum(CallRow.__table__.c[name]), 0) for name in _SUMMED]
-    totals = select(func.count(), func.count(CallRow.cost), *sums).where(CallRow.project == project, *filters)
-    calls, priced, chars, prompt, completion, cost = list(db.execute(totals).one())
+    return _usage(db.execute(_TOTALS.where(CallRow.project == project, *filters)).one())
+
+
+def _usage(totals: Sequence[Any]) -> Usage:
+    calls, priced, chars, prompt, completion, cost = totals
     return Usage(
         calls=calls,
         prompt_chars=chars,
@@ -25,7 +35,7 @@ def usage(db: Session, project: str, *filters: ColumnElement[bool]) -> Usage:
 
 
 def today(db: Session, project: str, now: datetime) -> Usage:
-    return usage(db, project, CallRow.at >= midnight(now))
+    return _usage(db.execute(_SINCE, {"project": project, "since": midnight(now)}).one())
 
 
 def midnight(now: datetime) -> datetime:

@@ -118,7 +118,7 @@ _SYMMETRIC = lexicon.COPULAS | {"and", "or", "of"}
 
 
 def content(words: Words) -> list[Word]:
-    return [word for word in words if word.is_content and not word.among(lexicon.PROHIBITIONS)]
+    return [word for word in words if word.is_content and not word.prohibits]
 
 
 def negative(words: Words) -> bool:
@@ -127,7 +127,7 @@ def negative(words: Words) -> bool:
     for word in words:
         if odd and word.key in ("and", "or"):
             break
-        odd ^= word.key == NOT or word.among(lexicon.PROHIBITIONS) or (odd and word.key == "until")
+        odd ^= word.key == NOT or word.prohibits or (odd and word.key == "until")
     return odd
 
 

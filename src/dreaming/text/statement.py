@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from dreaming.text import lexicon
 from dreaming.text.lexicon import INSTEAD, NOT
@@ -34,9 +34,13 @@ class Word:
     def is_value(self) -> bool:
         return self.part in (Part.NAME, Part.CODE, Part.NUMBER)
 
-    @property
+    @cached_property
     def is_content(self) -> bool:
         return self.part not in (Part.PAUSE, Part.GLUE)
+
+    @cached_property
+    def prohibits(self) -> bool:
+        return self.among(lexicon.PROHIBITIONS)
 
     def among(self, words: frozenset[str]) -> bool:
         return self.part is not Part.CODE and (self.key in words or self.text.lower() in words)

@@ -173,6 +173,7 @@ def fold(word: str) -> str:
     return word if _CASED.search(word) else word.lower()
 
 
+@lru_cache(maxsize=1024)
 def canonical(text: str) -> str:
     """One spelling for a statement, whatever its case, spacing, quoting, bullet or final stop."""
     pieces = literals(re.sub(r"(?<=[^\s./])[.!;]$", "", tidy(text).strip()))
