@@ -48,7 +48,9 @@ def fill(runtime: Runtime, project: str, entries: int, proposals: int) -> dict[s
                 db.execute(insert(table), [row | {"project": project} for row in rows[table.name]])
         if db.get_bind().dialect.name == "postgresql":
             db.execute(text("ANALYZE"))
-    return {"entry": rows["memories"][1]["id"], "change": rows["changes"][-1]["id"], "night": night["id"]}
+    entry, change = rows["memories"][1], rows["changes"][-1]
+    word = max(entry["text"].split(), key=len)
+    return {"entry": entry["id"], "word": word, "change": change["id"], "night": night["id"]}
 
 
 def _dream(rows, session, at):
@@ -124,9 +126,11 @@ PAGES = (
     "/memory?scope=one_user",
     "/memory?q=always",
     "/memory?q=nowhere+found",
+    "/memory?q={word}",
     "/memory/{entry}",
     "/sessions",
     "/sessions?q=nowhere+found",
+    "/sessions?q=s7.",
     "/session?id=s0",
     "/transcript?session=s0&turn=1",
     "/runs",

@@ -81,7 +81,7 @@ class Change(Record):
     @property
     def replaces(self) -> str | None:
         """The entry whose wording it retires, or would."""
-        if self.op in (Op.ARCHIVE, Op.EDIT):
+        if self.op in (Op.ARCHIVE, Op.FORGET, Op.EDIT):
             return self.memory_id
         rivalry = self.op in (Op.SUPERSEDE, Op.REFINE, Op.MERGE)
         return self.targets[0] if rivalry and self.targets else None

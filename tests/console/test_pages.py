@@ -82,6 +82,30 @@ def test_a_proposal_whose_target_changed_is_flagged_and_not_applied(site, scene)
     assert scene.active() == ["Always indent TypeScript with wide tabs, not spaces."]
 
 
+def test_an_entry_reported_as_wrong_asks_for_new_words(site, scene):
+    memory_id, visitor = scene.learn(RULES[0]), site.signed_in()
+    scene.memory.feedback(memory_id, "wrong", note="Yen have no cents.")
+
+    page = visitor.get("/?signal=agents")
+    assert "Yen have no cents." in words(page) and 'data-key="a"' not in page.text
+    fields = {"ids": scene.memory.proposals().items[0].id, "decision": "approve", "reworded": True}
+    visitor.submit("/review", text="Store prices in minor units.", **fields)
+
+    assert scene.active() == ["Store prices in minor units."]
+    assert "Marked helpful / wrong 0 / 1" in visitor.read(f"/memory/{memory_id}")
+
+
+def test_a_person_adds_an_entry_and_undoes_it(site, scene):
+    visitor = site.signed_in()
+    visitor.submit("/settings", policy="auto")
+
+    page = visitor.submit("/memory", text=RULES[0], kind="decision")
+
+    assert [(one.text, one.kind) for one in scene.memory.memories().items] == [(RULES[0], "decision")]
+    visitor.submit("/undo", id=re.search(r'name="id" value="(\w+)"', page.text)[1])
+    assert scene.active() == []
+
+
 def test_of_reviewers_at_the_same_moment_one_wins(site, scene, database_url):
     change = scene.propose(RULES[0])
     visitors = [site.signed_in(scene.token("reviewer", name=f"reviewer {number}")) for number in range(4)]

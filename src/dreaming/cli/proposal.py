@@ -20,8 +20,10 @@ def proposal(change: "Change", old: "Memory | None", place: str = "") -> None:
     )
     if old is None:
         _side("+", [Piece(change.text, False)], "green")
-    elif change.op == Op.ARCHIVE:
+    elif change.op in (Op.ARCHIVE, Op.FORGET):
         _side("-", [Piece(old.text, False)], "red")
+    elif change.op == Op.EDIT and old.text == change.text:
+        _side("?", [Piece(old.text, False)], "yellow")
     else:
         before, after = redline(old.text, change.text)
         said = max((one.at for one in change.evidence), default=change.created_at)

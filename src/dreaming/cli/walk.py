@@ -55,7 +55,7 @@ class Walk:
 
     def _ask(self, change: "Change") -> str:
         unfit = {
-            "edit": change.op == Op.ARCHIVE,
+            "edit": change.op in (Op.ARCHIVE, Op.FORGET),
             "both": change.replaces in (None, change.memory_id),
             "undo": not self._decided,
         }

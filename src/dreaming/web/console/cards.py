@@ -30,6 +30,16 @@ class Card:
         return next(name for name, band in RISKS.items() if self.change.risk in band)
 
     @property
+    def removes(self) -> bool:
+        return self.change.op in (Op.ARCHIVE, Op.FORGET)
+
+    @property
+    def asks_for_words(self) -> bool:
+        """A proposal to reword an entry that leaves the new wording to the person."""
+        change = self.change
+        return change.op == Op.EDIT and change.state == State.PENDING and change.text == self.entry.text
+
+    @property
     def has_rival(self) -> bool:
         return self.old is not None and self.old.id != self.entry.id
 
@@ -85,7 +95,9 @@ def _card(change: Change, entries: dict[str, Memory], versions: dict[str, int]) 
 def _wordings(step: Step, change: Change, texts: dict[str, str]) -> tuple[str | None, str | None]:
     old = texts.get(change.replaces or "")
     if step.action == "propose":
-        return old, None if change.op == Op.ARCHIVE else change.text
+        if change.op in (Op.ARCHIVE, Op.FORGET):
+            return change.text, None
+        return (None, None) if old == change.text and change.op == Op.EDIT else (old, change.text)
     before = after = None
     for edit in step.edits:
         now = change.text if edit.memory_id == change.memory_id else texts.get(edit.memory_id)

@@ -20,14 +20,14 @@ from dreaming.web.console.words import counted
 
 router = APIRouter(route_class=PageRoute)
 
-OPS = (Op.ADD, Op.SUPERSEDE, Op.REFINE, Op.MERGE, Op.EDIT, Op.ARCHIVE)
+OPS = (Op.ADD, Op.SUPERSEDE, Op.REFINE, Op.MERGE, Op.EDIT, Op.ARCHIVE, Op.FORGET, Op.RESTORE)
 SIGNALS = {
     "model": ("model",),
     "rules": ("rule:",),
     "patterns": ("pattern:",),
-    "agents": ("agent",),
+    "agents": ("agent", "feedback"),
     "people": ("remember", "file"),
-    "upkeep": ("nightly", "repository", "age", "prune"),
+    "upkeep": ("nightly", "repository", "age", "prune", "missed"),
 }
 _DONE = {"approve": "Approved", "reject": "Rejected", "keep-both": "Kept both sides of"}
 _PROBLEMS_SHOWN = 4

@@ -17,7 +17,18 @@ from dreaming.web.console.words import counted
 
 router = APIRouter(route_class=PageRoute)
 RunKind = Literal[
-    "", "nightly", "dream", "review", "edit", "remember", "sync", "undo", "replay", "settings", "purge"
+    "",
+    "nightly",
+    "dream",
+    "review",
+    "edit",
+    "remember",
+    "sync",
+    "feedback",
+    "undo",
+    "replay",
+    "settings",
+    "purge",
 ]
 
 

@@ -9,7 +9,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import islice
 
-from sqlalchemy import SQLColumnExpression, and_, or_, select
+from sqlalchemy import SQLColumnExpression, and_, false, or_, select
 from sqlalchemy.orm import Session
 
 from dreaming.store.tables.memory import MemoryRow, ProjectRow
@@ -73,6 +73,8 @@ def matching(db: Session, project: str, query: str, source: Source, row_id: Colu
     with texts.lock:
         texts.catch_up(db, project, source)
         found = list(islice(texts.holding([word.encode() for word in words]), _RARE))
+    if not found:
+        return false()
     return row_id.in_(found) if len(found) < _RARE else and_(*(_contains(text, word) for word in words))
 
 

@@ -27,7 +27,12 @@ LABELS = {
         "assistant": "The assistant",
         "content": "A file, page or paste",
     },
-    "source": {"remember": "typed in", "agent": "told by an agent", "file": "from a memory file"},
+    "source": {
+        "remember": "typed in",
+        "agent": "told by an agent",
+        "file": "from a memory file",
+        "feedback": "as feedback",
+    },
     "signal": {
         "model": "the model",
         "remember": "a person",
@@ -36,6 +41,7 @@ LABELS = {
         "file": "a memory file",
         "nightly": "the nightly pass",
         "repository": "the repository check",
+        "missed": "a mistake that came back",
         "age": "the age check",
         "prune": "a failure in a session",
     },
