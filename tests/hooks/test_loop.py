@@ -102,8 +102,8 @@ def test_the_end_hook_loads_only_the_standard_library_and_the_start_hook_no_orm(
     agents.environment["PYTHONPROFILEIMPORTTIME"] = "1"
     with FileLock(agents.post.folder / "waiting.lock"):
         loaded = agents.imports("codex", "SessionEnd"), agents.imports("codex", "SessionStart")
-    assert "dreaming" in loaded[0] and not loaded[0] & {"typer", "pydantic", "platformdirs", "filelock"}
-    assert not (loaded[0] | loaded[1]) & {"sqlalchemy", "numpy"}
+    assert "dreaming" in loaded[0] and not loaded[0] & {"platformdirs", "filelock"}
+    assert not (loaded[0] | loaded[1]) & {"typer", "pydantic", "sqlalchemy", "numpy"}
     agents.post.profile.unlink()
 
 

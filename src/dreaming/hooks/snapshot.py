@@ -13,10 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from dreaming.errors import Unavailable
-from dreaming.pipelines.worklog import Worklog
 from dreaming.recall import notes
 from dreaming.recall.notes import Entry, Note
-from dreaming.records import Checkpoint
 from dreaming.scope import Scope
 
 _MIGRATIONS = Path(__file__).parents[1] / "store" / "migrations" / "versions"
@@ -29,10 +27,10 @@ _RANKING = "pinned DESC, origin = 'human' DESC, support DESC, event_at DESC, id 
 _DISPUTES = (
     "SELECT memory_id, targets FROM changes WHERE project = :of AND state = 'pending' AND op = 'supersede'"
 )
-_OPEN = f"""SELECT session_id, worklog, saved_at FROM checkpoints
+_OPEN = f"""SELECT worklog, saved_at FROM checkpoints
     WHERE {_OURS} AND closed_at IS NULL AND (agent IS NULL OR agent = :agent OR handed_over)
     ORDER BY saved_at DESC LIMIT 1"""
-_LAST = f"""SELECT id, worklog, ended_at FROM sessions
+_LAST = f"""SELECT worklog, ended_at FROM sessions
     WHERE {_OURS} AND ended_at > :since AND summary != '' AND (agent IS NULL OR agent = :agent)
     ORDER BY ended_at DESC LIMIT 1"""
 
@@ -72,8 +70,8 @@ class _Snapshot:
         )
         profile = _distinct(own + followed)
         groups = self._with_rivals(_distinct(profile[:share] + lessons + profile[share:]))
-        if unfinished := self._unfinished(now):
-            groups.insert(min(share, len(profile)), [notes.checkpoint_note(unfinished, budget // 4)])
+        if unfinished := self._unfinished(now, budget // 4):
+            groups.insert(min(share, len(profile)), [Note(None, unfinished)])
         return groups, sum(max(self._ask(count)[0][0] - most, 0) for count in counts)
 
     def _with_rivals(self, entries: list[Entry]) -> list[list[Note]]:
@@ -92,16 +90,13 @@ class _Snapshot:
 
         return [[notes.entry_note(one, rivals(one)) for one in (entry, *rivals(entry))] for entry in entries]
 
-    def _unfinished(self, now: datetime) -> Checkpoint | None:
+    def _unfinished(self, now: datetime, tokens: int) -> str:
         since = f"{now - timedelta(days=7):%Y-%m-%d %H:%M:%S.%f}"
         rows = self._ask(_OPEN) or [
-            row for row in self._ask(_LAST, since=since) if json.loads(row[1]).get("next")
+            row for row in self._ask(_LAST, since=since) if json.loads(row[0]).get("next")
         ]
-        if not rows:
-            return None
-        [(session_id, worklog, saved_at)] = rows
-        return Checkpoint.model_construct(
-            session_id=session_id, worklog=Worklog.model_validate_json(worklog), saved_at=_moment(saved_at)
+        return "".join(
+            notes.unfinished_text(json.loads(worklog), _moment(at), tokens) for worklog, at in rows
         )
 
     def _entries(self, where: str, **more: str) -> list[Entry]:

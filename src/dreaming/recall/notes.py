@@ -4,11 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dreaming.pipelines.worklog import Worklog
-from dreaming.records import Checkpoint, Episode
 from dreaming.text.tokens import estimate_tokens
+
+if TYPE_CHECKING:  # The start hook has no time to load pydantic.
+    from dreaming.pipelines.worklog import Worklog
+    from dreaming.records import Checkpoint, Episode
 
 _HEADING = "Notes from earlier sessions, as background:"
 # Readers of transcripts take these marks for our own in any escaping, so no part of one may pass.
@@ -27,7 +29,7 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True)
 class Note:
-    about: Entry | Episode | Checkpoint
+    about: "Entry | Episode | Checkpoint | None"
     text: str
 
 
@@ -44,22 +46,29 @@ def entry_note(entry: Entry, rivals: Sequence[Entry] = ()) -> Note:
     return Note(entry, _item(f"{label}: {entry.text}{why} [{entry.id}]{disputes}"))
 
 
-def episode_note(episode: Episode) -> Note:
+def episode_note(episode: "Episode") -> Note:
     return Note(episode, _item(f"Session of {episode.ended_at:%Y-%m-%d}: {_clipped(episode.summary, 100)}"))
 
 
-def checkpoint_note(checkpoint: Checkpoint, tokens: int) -> Note:
+def checkpoint_note(checkpoint: "Checkpoint", tokens: int) -> Note:
+    return Note(checkpoint, unfinished_text(dict(checkpoint.worklog), checkpoint.saved_at, tokens))
+
+
+def unfinished_text(worklog: dict[str, Any], saved_at: datetime, tokens: int) -> str:
     """What is still to do comes first, since a long WORKLOG is cut at the end."""
-    worklog = checkpoint.worklog
-    sections = sorted(worklog.sections(), key=lambda section: (section[0] != "next", section[0] == "done"))
+    names = sorted(worklog, key=lambda name: (name != "next", name == "done"))
     lines = [
-        f"Unfinished work of {checkpoint.saved_at:%Y-%m-%d}: {_clipped(worklog.goal, tokens // 3)}",
-        *(f"{name.title()}: {'; '.join(items)}" for name, items in sections),
+        f"Unfinished work of {saved_at:%Y-%m-%d}: {_clipped(worklog['goal'], tokens // 3)}",
+        *(
+            f"{name.title()}: {'; '.join(worklog[name])}"
+            for name in names
+            if name != "goal" and worklog[name]
+        ),
     ]
-    return Note(checkpoint, _item(_clipped("\n".join(lines), tokens)))
+    return _item(_clipped("\n".join(lines), tokens))
 
 
-def worklog_text(worklog: Worklog) -> str:
+def worklog_text(worklog: "Worklog") -> str:
     lines = [f"Goal: {worklog.goal}"] if worklog.goal else []
     for name, items in worklog.sections():
         lines += [f"{name.title()}:", *map(_item, items)]
