@@ -1,13 +1,10 @@
 """Deciding what each claim does to memory, and applying that. It runs under the project's lock."""
 
 from dataclasses import replace
-from typing import Any
-
-from sqlalchemy import select
 
 from dreaming.pipelines.claims import Claim
-from dreaming.pipelines.compare import same_lesson
 from dreaming.pipelines.judge import Judge
+from dreaming.pipelines.known import recognize
 from dreaming.pipelines.lessons import Dropped
 from dreaming.pipelines.reconcile import Neighbour, Shortlist
 from dreaming.pipelines.replacements import OP_FOR, ranked, replacement
@@ -15,11 +12,11 @@ from dreaming.pipelines.risk import loosens, risky
 from dreaming.pipelines.trust import LOOSENS, UNCLEAR, Trust, first_tier
 from dreaming.recall.catalog import Label
 from dreaming.runtime import Runtime
-from dreaming.store import entries, projects
+from dreaming.store import projects
 from dreaming.store.ledger import Ledger
 from dreaming.store.operations import Edit, Operation, question
 from dreaming.store.tables.memory import ChangeRow, MemoryRow
-from dreaming.vocabulary import Op, Origin, Relation, State, Status, Tier
+from dreaming.vocabulary import Op, Origin, Relation, Status
 
 _GROUNDS = {
     Origin.HUMAN: "A person stated it.",
@@ -41,84 +38,11 @@ class Decider:
 
     def place(self, claim: Claim) -> ChangeRow | Dropped:
         near = self._shortlist.neighbours(self._ledger.db, self._judge, claim)
-        if known := _repeats(near, Status.ACTIVE):
-            return self._reinforce(claim, known.entry)
-        if not claim.explicit and (refusal := self._kept_out(claim, near)):
-            return refusal
-        claim = claim if claim.explicit else _held_if_like_refused(claim, near)
-        if (waiting := _repeats(near, Status.PROPOSED)) and (proposal := self._proposal_of(waiting.entry)):
-            if not proposal.weak or claim.hold:
-                return self._support(claim, proposal, waiting.entry)
-            claim = self._take_over(claim, proposal, waiting.entry)
+        outcome = recognize(self._ledger, claim, near)
+        if not isinstance(outcome, Claim):
+            return outcome
         active = [one for one in near if one.entry.status == Status.ACTIVE]
-        return self._learn(claim, [one for one in active if not one.finding.settles(Relation.DISTINCT)])
-
-    def _reinforce(self, claim: Claim, entry: MemoryRow) -> ChangeRow | Dropped:
-        if claim.origin not in (Origin.HUMAN, Origin.TOOL):
-            return _dropped(
-                claim, entry, f"Already known as {entry.id}, and hearing it back is no new evidence."
-            )
-        quotes = tuple(entries.unseen(self._ledger.db, entry, claim.quotes))
-        if not quotes and not claim.explicit:
-            return _dropped(
-                claim, entry, f"Already known as {entry.id}, from this very turn or a copy of it."
-            )
-        values: dict[str, Any] = {"event_at": max(entry.event_at, claim.at).isoformat()}
-        if not claim.hold:
-            values |= self._promotion(claim, entry)
-        edit = Edit(entry, values, quotes)
-        operation = Operation(Op.REINFORCE, (edit,), "Already known; this is more evidence.", claim.signal)
-        return self._ledger.submit(replace(operation, targets=(entry.id,), quotes=claim.quotes))
-
-    def _promotion(self, claim: Claim, entry: MemoryRow) -> dict[str, Any]:
-        values: dict[str, Any] = {"pinned": entry.pinned or claim.pinned}
-        if claim.origin is Origin.HUMAN:
-            values |= {"origin": Origin.HUMAN, "handwritten": entry.handwritten or claim.handwritten}
-        sessions = {
-            quote.session_id for quote in (*entries.quotes_of(self._ledger.db, [entry.id]), *claim.quotes)
-        }
-        earned = claim.origin is Origin.HUMAN or len(sessions) > 1
-        if claim.pinned or (earned and not (entry.pinned or entry.handwritten or claim.handwritten)):
-            values["tier"] = Tier.HOT
-        return values
-
-    def _kept_out(self, claim: Claim, near: list[Neighbour]) -> Dropped | None:
-        for one in near:
-            entry, repeat = one.entry, one.finding.settles(Relation.DUPLICATE)
-            if entry.status in (Status.REJECTED, Status.RETRACTED) and (repeat or same_lesson(*one.pair)):
-                how = "rejected" if entry.status == Status.REJECTED else "removed"
-                return _dropped(claim, entry, f"A person {how} it as {entry.id}.")
-            if repeat and entry.status == Status.ARCHIVED and claim.at <= entry.changed_at:
-                return _dropped(claim, entry, f"It was archived as {entry.id} after this was said.")
-            if repeat and entry.successor and claim.at < self._ledger.entry(entry.successor).event_at:
-                return _dropped(
-                    claim, entry, f"It is {entry.id}, which {entry.successor} replaced after this was said."
-                )
-        return None
-
-    def _proposal_of(self, draft: MemoryRow) -> ChangeRow | None:
-        return self._ledger.db.scalar(
-            select(ChangeRow).filter_by(memory_id=draft.id, state=State.PENDING).limit(1)
-        )
-
-    def _support(self, claim: Claim, proposal: ChangeRow, draft: MemoryRow) -> ChangeRow | Dropped:
-        if quotes := tuple(entries.unseen(self._ledger.db, draft, claim.quotes)):
-            edit = Edit(draft, {"event_at": max(draft.event_at, claim.at).isoformat()}, quotes)
-            self._ledger.step(proposal, "support", [edit])
-        return (
-            proposal
-            if quotes or claim.explicit
-            else _dropped(claim, draft, f"It waits already as {proposal.id}.")
-        )
-
-    def _take_over(self, claim: Claim, proposal: ChangeRow, draft: MemoryRow) -> Claim:
-        """Better evidence has come for a draft that was waiting for it."""
-        gathered = [
-            quote for quote in entries.quotes_of(self._ledger.db, [draft.id]) if quote.origin == claim.origin
-        ]
-        edits = [Edit(draft, {"status": Status.VOID})]
-        self._ledger.step(proposal, "expire", edits, state=State.STALE, note="Better evidence came.")
-        return replace(claim, quotes=(*claim.quotes, *gathered))
+        return self._learn(outcome, [one for one in active if not one.finding.settles(Relation.DISTINCT)])
 
     def _learn(self, claim: Claim, related: list[Neighbour]) -> ChangeRow:
         """A new entry, which replaces the one that it clearly refines or contradicts, and asks about any doubt."""
@@ -145,9 +69,7 @@ class Decider:
 
     def _replace(self, claim: Claim, draft: MemoryRow, rival: Neighbour, hold: str) -> ChangeRow:
         op, old = OP_FOR[rival.finding.relation], rival.entry
-        if ranked(op, old, draft)[0] is old and (
-            old.origin == Origin.HUMAN or claim.origin is not Origin.HUMAN
-        ):
+        if op is Op.SUPERSEDE and _is_outdated(draft, old):
             history = Edit(draft, {"status": Status.SUPERSEDED, "successor": old.id}, claim.quotes)
             reason = f"It was said before {old.id}, which contradicts it, so it is kept only as history."
             return self._submit(claim, Operation(op, (history,), reason, claim.signal, targets=(old.id,)), "")
@@ -162,7 +84,7 @@ class Decider:
         """Both stay, and a person is asked. A claim that waits anyway is asked about once, not twice."""
         conflict = rival.finding.relation is Relation.CONFLICT
         if hold := hold or (LOOSENS if loosens(rival.entry.text, claim.text) and conflict else ""):
-            if conflict and claim.origin is Origin.HUMAN and draft.event_at >= rival.entry.event_at:
+            if conflict and claim.origin is Origin.HUMAN and not _is_outdated(draft, rival.entry):
                 return self._submit(claim, self._replacement(claim, draft, rival, Op.SUPERSEDE), hold)
             return self._submit(claim, self._addition(claim, draft, [rival]), hold)
         change = self._submit(claim, self._addition(claim, draft, [rival]), "")
@@ -215,20 +137,11 @@ class Decider:
         )
 
 
-def _repeats(near: list[Neighbour], status: Status) -> Neighbour | None:
-    found = [one for one in near if one.entry.status == status and one.finding.settles(Relation.DUPLICATE)]
-    return min(found, key=lambda one: one.finding.by_model, default=None)
+def _is_outdated(new: MemoryRow, old: MemoryRow) -> bool:
+    """Whether time alone settles a conflict for the old entry.
 
-
-def _held_if_like_refused(claim: Claim, near: list[Neighbour]) -> Claim:
-    """A rewording that code cannot be sure of must not slip past a person's no."""
-    for one in near:
-        if one.entry.status in (Status.REJECTED, Status.RETRACTED) and not one.finding.certain:
-            return replace(
-                claim, hold=claim.hold or f"It resembles {one.entry.id}, which a person turned down."
-            )
-    return claim
-
-
-def _dropped(claim: Claim, entry: MemoryRow, reason: str) -> Dropped:
-    return Dropped(claim.text, reason, claim.quotes[0].quote if claim.quotes else "", entry.id)
+    It does not against a person's word, unless the old one is a person's too. Nor does it for a pinned or
+    hand-written entry, whose date is only when we were told of it.
+    """
+    outranked = new.origin == Origin.HUMAN and (old.origin != Origin.HUMAN or old.pinned or old.handwritten)
+    return new.event_at < old.event_at and not outranked

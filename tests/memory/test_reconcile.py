@@ -62,6 +62,12 @@ def test_conflict_kept_the_newer_statement_wins_whichever_arrives_first(memory, 
     assert statuses == {"Always " + TABS.lower(): "superseded", "Always " + SPACES.lower(): "active"}
 
 
+def test_an_old_session_that_contradicts_a_pinned_entry_is_put_to_a_person(memory, model):
+    pinned = memory.remember("Always " + TABS.lower(), pin=True)
+    [change] = say(memory, model, "s", "Always " + SPACES.lower()).changes
+    assert (change.op, change.state, texts(memory)) == ("supersede", "pending", [pinned.text])
+
+
 def test_a_person_can_change_their_mind_back(memory):
     for text in (TABS, SPACES, TABS):
         memory.remember(text)
