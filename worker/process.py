@@ -1,5 +1,6 @@
 """The `worker` process."""
 
+import gc
 import logging
 import os
 import threading
@@ -45,6 +46,7 @@ class Worker:
             without_mingle=True,
             without_heartbeat=True,
         )
+        gc.freeze()  # Or each full collection walks every imported module, with all threads waiting.
         worker.start()
         log.info("stopped")
         return int(worker.exitcode or 0)

@@ -3,9 +3,10 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, func, select, update
+from sqlalchemy import ColumnElement, Select, bindparam, func, select, update
 from sqlalchemy.orm import Session
 
 from dreaming.errors import LeaseLost
@@ -19,6 +20,21 @@ from dreaming.store.tables.sessions import SessionRow
 from dreaming.vocabulary import JobStatus
 
 _ABANDONED = "The worker stopped or fell silent in the middle of the job."
+# Every job runs these, and building a query costs more than running it.
+_DUE = (JobRow.status == JobStatus.QUEUED, JobRow.due_at <= bindparam("now"))
+_PAUSED = select(JobRow.project).where(JobRow.paused_until > bindparam("now")).correlate(None)
+_OLDEST = (
+    select(JobRow)
+    .where(JobRow.project == bindparam("project"), *_DUE)
+    .order_by(JobRow.due_at)
+    .limit(1)
+    .with_for_update(skip_locked=True)
+)
+_UNREAD = (
+    select(SessionRow.id)
+    .filter_by(project=bindparam("project"), id=bindparam("id"))
+    .where(SessionRow.dreamed_turns < SessionRow.turn_count, SessionRow.transcript.is_not(None))
+)
 
 
 @dataclass(frozen=True)
@@ -32,9 +48,8 @@ class Lease:
 
 
 def claim(db: Session, now: datetime, seconds: float) -> Lease | None:
-    for project in db.scalars(_projects_in_turn(now)).all():
-        oldest = select(JobRow).where(JobRow.project == project, *_due(now)).order_by(JobRow.due_at).limit(1)
-        if job := db.scalar(oldest.with_for_update(skip_locked=True)):
+    for project in db.scalars(_projects_in_turn(), {"now": now}).all():
+        if job := db.scalar(_OLDEST, {"project": project, "now": now}):
             job.status, job.attempts, job.paused_until = JobStatus.RUNNING, job.attempts + 1, None
             job.started_at, job.due_at = now, now + timedelta(seconds=seconds)
             job.lease = lease = new_id("e")
@@ -43,8 +58,8 @@ def claim(db: Session, now: datetime, seconds: float) -> Lease | None:
 
 
 def count_due(db: Session, now: datetime, most: int) -> int:
-    ready = select(JobRow.id).where(*_due(now), JobRow.project.not_in(_paused(now)))
-    return len(db.scalars(ready.limit(most)).all())
+    ready = select(JobRow.id).where(*_DUE, JobRow.project.not_in(_PAUSED))
+    return len(db.scalars(ready.limit(most), {"now": now}).all())
 
 
 def renew(db: Session, leases: Collection[Lease], until: datetime) -> None:
@@ -89,22 +104,15 @@ def expire(db: Session, now: datetime) -> int:
     return len(jobs)
 
 
-def _projects_in_turn(now: datetime) -> Select[str]:
+@cache
+def _projects_in_turn() -> Select[str]:
     """Fewest jobs running first, then longest since one started, so that a backfill starves nobody."""
     theirs = JobRow.project == ProjectRow.name
     running = select(func.count()).where(theirs, JobRow.status == JobStatus.RUNNING).scalar_subquery()
     started = select(func.max(JobRow.started_at)).where(theirs).scalar_subquery()
-    waiting = select(JobRow.id).where(theirs, *_due(now)).exists()
-    ready = select(ProjectRow.name).where(waiting, ProjectRow.name.not_in(_paused(now)))
+    waiting = select(JobRow.id).where(theirs, *_DUE).exists()
+    ready = select(ProjectRow.name).where(waiting, ProjectRow.name.not_in(_PAUSED))
     return ready.order_by(running, started.nulls_first())
-
-
-def _due(now: datetime) -> tuple[ColumnElement[bool], ...]:
-    return JobRow.status == JobStatus.QUEUED, JobRow.due_at <= now
-
-
-def _paused(now: datetime) -> Select[str]:
-    return select(JobRow.project).where(JobRow.paused_until > now).correlate(None)
 
 
 def _unlocked(*filters: ColumnElement[bool]) -> ColumnElement[bool]:
@@ -116,6 +124,4 @@ def _has_grown(db: Session, lease: Lease) -> bool:
     if lease.session_id is None:
         return False
     lock(db, f"session:{lease.project}:{lease.session_id}")
-    unread = (SessionRow.dreamed_turns < SessionRow.turn_count, SessionRow.transcript.is_not(None))
-    ours = select(SessionRow.id).filter_by(project=lease.project, id=lease.session_id)
-    return db.scalar(ours.where(*unread)) is not None
+    return db.scalar(_UNREAD, {"project": lease.project, "id": lease.session_id}) is not None
