@@ -144,6 +144,7 @@ PAGES = (
 def _opened(home: Path, url: str, entries: int, proposals: int):
     runtime = Runtime.open(Settings(home=home, database_url=url, admin_token=TOKEN))
     ids = fill(runtime, home.name, entries, proposals)
+    runtime.store.scrub()  # Or PostgreSQL would vacuum the new rows during the timing.
     client = TestClient(create_app(runtime)).__enter__()
     client.post("/sign-in", data={"token": TOKEN}, follow_redirects=False)
     return client, ids

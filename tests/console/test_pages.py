@@ -96,8 +96,8 @@ def test_an_entry_reported_as_wrong_asks_for_new_words(site, scene):
 
 
 def test_a_person_adds_an_entry_and_undoes_it(site, scene):
+    scene.memory.configure({"policy": "auto"})
     visitor = site.signed_in()
-    visitor.submit("/settings", policy="auto")
 
     page = visitor.submit("/memory", text=RULES[0], kind="decision")
 
