@@ -13,6 +13,7 @@ _FRONTED = lexicon.PREPOSITIONS | lexicon.CONDITIONS | {"before", "after"}
 _HEDGES = lexicon.EXCEPTIONS | wordset("might could")
 _PIVOTS = lexicon.ORDERS | {INSTEAD}
 _LOOSE = wordset("always just all every both necessarily yet")
+_SWEEPING = wordset("all your")
 # After "use npm", these say what such a tool is for; they do not narrow where it is used.
 _PURPOSE = wordset(
     "to for as install installing manage managing management manager package dependency dependencie"
@@ -197,7 +198,7 @@ def _replaced(old: Words, new: Words) -> str:
 
 def _updated(old: Statement, new: Statement) -> str:
     """The same frame with one new value, and a cue that the value has changed."""
-    one, other = _unpaused(old.head), _unpaused(new.head)
+    one, other = ([word for word in _unpaused(side.head) if not word.among(_SWEEPING)] for side in (old, new))
     if new.change is None or len(one) != len(other) or NOT in keys(one):
         return ""
     places = [at for at in range(len(one)) if one[at].key != other[at].key]
@@ -205,8 +206,10 @@ def _updated(old: Statement, new: Statement) -> str:
         return ""
     at = places[0]
     was, now, before = one[at], other[at], one[at - 1]
+    # "Indent with tabs" names the one means of doing a thing, so its last word is a value even as a plain word.
+    means = at > 1 and before.key == "with" and was.is_content and one[0].part is Part.PLAIN
     if (
-        not was.is_value
+        not (was.is_value or means)
         or was.part is not now.part
         or any(word.root in lexicon.ADDITIVE for word in one[:at])
     ):
@@ -222,6 +225,7 @@ def _updated(old: Statement, new: Statement) -> str:
     else:
         sure = last and (
             new.replaces
+            or means
             or before.among(lexicon.COPULAS)
             or ("/" in was.key and "/" in now.key and new.change > 0)
         )

@@ -86,6 +86,26 @@ def test_the_opposite_or_another_value_is_a_conflict_and_not_the_same_lesson(new
     assert veto("Wrap lines at 80 columns.", new, Relation.CONFLICT) == ""
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "replaces"),
+    [
+        ("Always indent with tabs.", "From now on, indent with spaces.", True),
+        (
+            "We always prefix branches with `dev/`.",
+            "Going forward, I want you to prefix all branches with `wip/`.",
+            True,
+        ),
+        ("Always indent with tabs.", "Indent with spaces.", False),
+        ("Prefix branches with `dev/`.", "From now on, prefix tags with `rel/`.", False),
+        ("Indent with tabs.", "From now on, also indent with spaces.", False),
+        ("Allow sign-in with Google.", "From now on, allow sign-in with Apple.", False),
+    ],
+)
+def test_a_new_means_replaces_the_old_one_only_with_a_cue_of_change(old, new, replaces):
+    verdict = compare(old, new, None)
+    assert (verdict.certain and verdict.relation is Relation.CONFLICT) == replaces
+
+
 def test_a_high_cosine_means_nothing_in_a_script_that_the_model_cannot_read():
     old, new = "数据库每天备份一次。", "前端使用深色主题。"
     assert compare(old, new, 1.0).relation is Relation.DISTINCT

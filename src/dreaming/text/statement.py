@@ -66,7 +66,7 @@ class Statement:
 
 
 _OPENER = re.compile(
-    r"^(?:(?:no|nope|yes|ok|okay|actually|wait|sorry|oh|also|again|correction|update|нет|nein|non)\s*[,:!.]\s+"
+    r"^(?:(?:no|nope|yes|ok|okay|actually|wait|sorry|oh|also|again|firstly|correction|update|нет|nein|non)\s*[,:!.]\s+"
     r"|(?:no|nope) - |(?:remember|note) (?:that|to) |(?:make|be) sure (?:to|that|you) |不对?,\s*)+",
     re.I,
 )
@@ -78,7 +78,12 @@ _REWRITES = [
             r"^th(?:is|e) (?:project|repo) (?=uses)",
             "",
         ),
-        (r"\b(?:from now on|going forward|from here on)\b,?", "now"),
+        (r"\b(?:from now on|(?:going|moving) forward|from here on)\b,?", "now"),
+        (
+            r"^(now )?(?:i|we)(?: want| need| expect|'d like| would like) you to "
+            r"(?:(?:ensure|make sure) (?:that )?you )?",
+            r"\1",
+        ),
         (
             r"^we (?:have )?(?:switched|migrated|moved) from (\S+) to ([^\s,;]*[^\s,;.])",
             r"use \2 instead of \1",
