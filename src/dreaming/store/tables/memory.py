@@ -33,6 +33,8 @@ class MemoryRow(Row):
     __table_args__ = (
         # The columns after the id let the console filter without reading the rows.
         Index(None, "project", "status", "id", "kind", "tier", "user", "agent", "pinned"),
+        Index(None, "project", "status", "kind", "id"),
+        Index(None, "project", "status", "pinned", "id"),
         Index(None, "project", "status", "tier", "event_at"),
         Index(None, "project", "revision"),
         Index(None, "project", "examined"),

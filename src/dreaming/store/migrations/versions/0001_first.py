@@ -133,6 +133,8 @@ def upgrade() -> None:
         "memories",
         ["project", "status", "id", "kind", "tier", "user", "agent", "pinned"],
     )
+    op.create_index("ix_memories_project_status_kind_id", "memories", ["project", "status", "kind", "id"])
+    op.create_index("ix_memories_project_status_pinned_id", "memories", ["project", "status", "pinned", "id"])
     op.create_index(
         "ix_memories_project_status_tier_event_at", "memories", ["project", "status", "tier", "event_at"]
     )
