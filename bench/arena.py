@@ -29,9 +29,7 @@ def installed(name: str) -> Path:
     if not receipt.exists() or receipt.read_text() != wanted:
         print(f"Installing {' '.join(PEERS[name])} in {folder}", file=sys.stderr)
         uv = shutil.which("uv", path=Path(sys.executable).parent) or shutil.which("uv")
-        subprocess.run(
-            [sys.executable, "-m", "venv", "--clear", *["--without-pip"] * bool(uv), folder], check=True
-        )
+        subprocess.run([sys.executable, "-m", "venv", "--clear", *["--without-pip"] * bool(uv), folder], check=True)
         install = [uv, "pip", "install", "-p", python] if uv else [python, "-m", "pip", "install"]
         subprocess.run([*install, "--quiet", *PEERS[name]], check=True)
         receipt.write_text(wanted)
@@ -87,9 +85,7 @@ class StandIn(ScriptedModel):
         texts = [one["text"] for one in self.lessons]
         if "tools" in request:
             functions = [{"name": "Memory", "arguments": json.dumps({"content": text})} for text in texts]
-            calls = [
-                {"id": f"c{at}", "type": "function", "function": one} for at, one in enumerate(functions)
-            ]
+            calls = [{"id": f"c{at}", "type": "function", "function": one} for at, one in enumerate(functions)]
             message = {"role": "assistant", "content": None, "tool_calls": calls}
             return Raw(body={"choices": [{"index": 0, "message": message, "finish_reason": "tool_calls"}]})
         if request["response_format"]["type"] == "json_object":

@@ -60,12 +60,7 @@ def _dream(rows, session, at):
     if session != "s0":
         times = {"ended_at": at, "received_at": at, "dreamed_at": at, "turn_count": 9, "dreamed_turns": 9}
         rows["sessions"].append(
-            {
-                "id": session,
-                "format": "bench",
-                "marks": b"",
-                "summary": f"Worked on the task of {session}. " * 12,
-            }
+            {"id": session, "format": "bench", "marks": b"", "summary": f"Worked on the task of {session}. " * 12}
             | times
         )
 
@@ -73,37 +68,19 @@ def _dream(rows, session, at):
 def _lesson(rows, line, number, run_id, session, at, waits, rival):
     entry, change, step = new_id("m"), new_id("c"), new_id("s")
     status = "proposed" if waits else "archived" if number % 10 == 9 else "active"
-    kinds = {
-        "kind": ("convention", "pitfall")[number % 2],
-        "tier": "warm",
-        "origin": "human",
-        "signal": "model",
-    }
+    kinds = {"kind": ("convention", "pitfall")[number % 2], "tier": "warm", "origin": "human", "signal": "model"}
     times = {"event_at": at, "created_at": at, "changed_at": at}
     rows["memories"].append({"id": entry, "text": line, "status": status, "support": 1} | kinds | times)
     quote = {"session_id": session, "turn": 1, "quote": line, "origin": "human", "at": at, "event": entry}
     rows["evidence"].append({"id": new_id("e"), "memory_id": entry} | quote)
     plan = [{"id": one, "version": 0, "values": {}, "absorbs": []} for one in (entry, rival) if one and waits]
     rows["changes"].append(
-        {
-            "id": change,
-            "run_id": run_id,
-            "memory_id": entry,
-            "text": line,
-            "created_at": at,
-            "signal": "model",
-        }
+        {"id": change, "run_id": run_id, "memory_id": entry, "text": line, "created_at": at, "signal": "model"}
         | {"op": "supersede" if rival else "add", "state": "pending" if waits else "applied", "plan": plan}
         | {"reason": "A person stated it.", "hold": "It waits." * waits, "risk": 40 if rival else 10}
         | {"targets": [rival] if rival else [], "quotes": []}
     )
-    action = {
-        "action": "propose" if waits else "apply",
-        "actor": "dream",
-        "at": at,
-        "before": {},
-        "after": {},
-    }
+    action = {"action": "propose" if waits else "apply", "actor": "dream", "at": at, "before": {}, "after": {}}
     rows["steps"].append({"id": step, "revision": 1, "run_id": run_id, "change_id": change} | action)
     moved = {"before": {"status": "void"}, "after": {"status": status}, "added": [], "removed": []}
     rows["revisions"].append({"id": new_id("v"), "step_id": step, "memory_id": entry} | moved)
@@ -162,9 +139,7 @@ def main(small_url: str = "", large_url: str = "") -> None:
         stores = [_opened(Path(folder, name), *rest) for name, *rest in sizes]
         print(f"{'page':34}{'small ms':>9}{'large ms':>9}{'ratio':>7}{'large, first view':>19}")
         for page in PAGES:
-            rounds = [
-                [_milliseconds(client, page.format(**ids)) for client, ids in stores] for _ in range(ROUNDS)
-            ]
+            rounds = [[_milliseconds(client, page.format(**ids)) for client, ids in stores] for _ in range(ROUNDS)]
             small, large = map(min, zip(*rounds[1:], strict=True))
             print(f"{page:34}{small:9.1f}{large:9.1f}{large / small:7.2f}{rounds[0][1]:19.1f}", flush=True)
         for client, _ in stores:

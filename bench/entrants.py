@@ -63,9 +63,7 @@ class LangMem:
         from langmem import create_memory_store_manager
 
         store = InMemoryStore(index={"dims": WIDTH, "embed": Vectors().embed_batch})
-        self.manager = create_memory_store_manager(
-            ChatOpenAI(model="stand-in"), namespace=("bench",), store=store
-        )
+        self.manager = create_memory_store_manager(ChatOpenAI(model="stand-in"), namespace=("bench",), store=store)
 
     def learn(self, path: str, messages: list[dict[str, str]]) -> int:
         return len(self.manager.invoke({"messages": messages}))
@@ -77,9 +75,7 @@ class Dreaming:
         from dreaming.runtime import Runtime
         from dreaming.settings import Settings
 
-        runtime = Runtime.open(
-            Settings(home=Path(tempfile.mkdtemp()), base_url=os.environ["OPENAI_BASE_URL"])
-        )
+        runtime = Runtime.open(Settings(home=Path(tempfile.mkdtemp()), base_url=os.environ["OPENAI_BASE_URL"]))
         if runtime.embedder.embed(["warm"]) is None:
             raise SystemExit(runtime.embedder.problem)
         return runtime
@@ -133,11 +129,7 @@ def main(name: str) -> None:
         order, *arguments = json.loads(line)
         wall, cpu = time.perf_counter(), time.process_time()
         value = getattr(entrant, order)(*arguments)
-        print(
-            json.dumps([time.perf_counter() - wall, time.process_time() - cpu, value]),
-            file=replies,
-            flush=True,
-        )
+        print(json.dumps([time.perf_counter() - wall, time.process_time() - cpu, value]), file=replies, flush=True)
 
 
 if __name__ == "__main__":

@@ -80,11 +80,7 @@ class Mischief:
             self.done["model_timeout"] += luck > 0.94
         if luck < 0.12:
             return error(429, "Slow down.", "rate_limit", retry_after=1)
-        return (
-            Raw(content="{}", delay=MODEL_TIMEOUT + 1)
-            if luck > 0.94
-            else self._cluster.model.by_script(request)
-        )
+        return Raw(content="{}", delay=MODEL_TIMEOUT + 1) if luck > 0.94 else self._cluster.model.by_script(request)
 
 
 def run(sessions, seed, *, celery, postgres):
@@ -118,9 +114,7 @@ def _send_all(cluster, mischief, sessions, chance):
     with ThreadPoolExecutor(4) as senders:
         for turn, start in enumerate(range(0, len(deliveries), size)):
             asked = len(cluster.model.requests)
-            sent = senders.map(
-                lambda number: _deliver(cluster.service, number), deliveries[start : start + size]
-            )
+            sent = senders.map(lambda number: _deliver(cluster.service, number), deliveries[start : start + size])
             _wait_for_work(cluster, asked)
             mischief.strike(turn)
             for number, job_id in sent:
@@ -131,18 +125,12 @@ def _send_all(cluster, mischief, sessions, chance):
 def _wait_for_work(cluster, asked):
     """A round may hold only repeats, which ask the model nothing."""
     patience = time.monotonic() + 5
-    wait_until(
-        lambda: len(cluster.model.requests) > asked or (time.monotonic() > patience and cluster.is_idle())
-    )
+    wait_until(lambda: len(cluster.model.requests) > asked or (time.monotonic() > patience and cluster.is_idle()))
 
 
 def _deliver(service, number):
     """As a real sender does: again and again until it is accepted."""
-    body = {
-        "project": _project(number),
-        "session_id": f"s{number}",
-        "transcript": teaching(_rule(number), number),
-    }
+    body = {"project": _project(number), "session_id": f"s{number}", "transcript": teaching(_rule(number), number)}
 
     def accepted():
         try:
@@ -183,16 +171,12 @@ def _memory_problems(db, sessions):
     stored = select(MemoryRow.project, MemoryRow.text, MemoryRow.support, MemoryRow.status)
     quotes = Counter((_project(number), f"s{number}") for number in range(sessions))
     cited = select(EvidenceRow.project, EvidenceRow.session_id)
-    return _differences("entry", entries, db.execute(stored)) + _differences(
-        "evidence", quotes, db.execute(cited)
-    )
+    return _differences("entry", entries, db.execute(stored)) + _differences("evidence", quotes, db.execute(cited))
 
 
 def _differences(what, expected, rows):
     found = Counter(map(tuple, rows))
-    return [f"missing {what}: {one}" for one in expected - found] + [
-        f"extra {what}: {one}" for one in found - expected
-    ]
+    return [f"missing {what}: {one}" for one in expected - found] + [f"extra {what}: {one}" for one in found - expected]
 
 
 def main():

@@ -34,32 +34,8 @@ from tests.transcripts.samples import DOCUMENTS, FILES, LOGS
 Target = tuple[Callable[[random.Random], Any], Callable[[Any], None]]
 
 SLOW_SECONDS = 2.0
-_ODD_VALUES = [
-    None,
-    True,
-    0,
-    -1,
-    1e308,
-    10**30,
-    "",
-    "\0",
-    "\ud83d",
-    "9" * 5000,
-    [],
-    {},
-    [[]],
-    [None],
-    {"type": []},
-]
-_MARKS = [
-    *'{}[]",:<>`\\#*=@ \n\r\t\0',
-    "```\n",
-    "User: ",
-    "#### ",
-    "<dreaming-memory>",
-    "<system-reminder>",
-    "<skill>",
-]
+_ODD_VALUES = [None, True, 0, -1, 1e308, 10**30, "", "\0", "\ud83d", "9" * 5000, [], {}, [[]], [None], {"type": []}]
+_MARKS = [*'{}[]",:<>`\\#*=@ \n\r\t\0', "```\n", "User: ", "#### ", "<dreaming-memory>", "<system-reminder>", "<skill>"]
 _TRIGGERS = [trigger for trigger, _ in (*secret_shapes.rules(), *secret_names.rules())]
 _SECRET_PARTS = [*" =:\"'\n-_./@", " is ", "a", "A1b2C3d4", " PRIVATE KEY-----", "[REDACTED:", "x" * 30]
 
@@ -70,9 +46,7 @@ def damaged_text(rng: random.Random, text: str, marks: list[str] = _MARKS) -> st
         start = rng.randrange(len(text) + 1)
         end = start + rng.randint(0, 30)
         piece = rng.choice([text[start:end], rng.choice(marks), ""])
-        text = (
-            text[:start] + piece * rng.choice([1, 1, 1, 1, 2, 2, 3, 5000]) + text[rng.choice([start, end]) :]
-        )
+        text = text[:start] + piece * rng.choice([1, 1, 1, 1, 2, 2, 3, 5000]) + text[rng.choice([start, end]) :]
     return text[: rng.randrange(len(text) + 1)] if rng.random() < 0.1 else text
 
 
@@ -120,9 +94,7 @@ def _check_file(data: bytes) -> None:
 
 
 def _secret_soup(rng: random.Random) -> str:
-    parts = [
-        rng.choice(rng.choice([_TRIGGERS, _SECRET_PARTS, _SECRET_PARTS])) for _ in range(rng.randint(1, 8))
-    ]
+    parts = [rng.choice(rng.choice([_TRIGGERS, _SECRET_PARTS, _SECRET_PARTS])) for _ in range(rng.randint(1, 8))]
     return "".join(parts) * rng.choice([1, 1, 1, 2, 3, 2000])
 
 

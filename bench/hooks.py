@@ -42,9 +42,7 @@ def add(runtime: Runtime, texts: list[str], tier: str) -> None:
 def timed(command: str, payload: dict[str, str], environment: dict[str, str]) -> tuple[float, float, str]:
     """Milliseconds on the clock and on the processor, and the output."""
     before, started = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.perf_counter()
-    output = subprocess.check_output(
-        command, shell=True, input=json.dumps(payload), env=environment, text=True
-    )
+    output = subprocess.check_output(command, shell=True, input=json.dumps(payload), env=environment, text=True)
     wall = time.perf_counter() - started
     return wall * 1000, (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before) * 1000, output
 
@@ -87,9 +85,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         times = measure(Path(folder).resolve(), options.runs, options.entries)
     for event, limit in LIMITS.items():
-        wall, cpu = (
-            statistics.quantiles(one, n=20, method="inclusive") for one in zip(*times[event], strict=True)
-        )
+        wall, cpu = (statistics.quantiles(one, n=20, method="inclusive") for one in zip(*times[event], strict=True))
         print(
             f"{event}: median {wall[9]:.0f} ms, p95 {wall[18]:.0f} ms (limit {limit}); processor p95 {cpu[18]:.0f} ms"
         )

@@ -50,9 +50,7 @@ def dream(arena: Arena) -> None:
         for path, one in zip(arena.paths, transcripts, strict=True)
     ]
     size = sum(len(message["content"]) for one in sessions for message in one[1])
-    print(
-        f"\nSix sessions: {size:,} characters with tools, {sum(len(one[2]) for one in sessions)} lessons given"
-    )
+    print(f"\nSix sessions: {size:,} characters with tools, {sum(len(one[2]) for one in sessions)} lessons given")
     chars, rounds = {}, {name: list[Spent]() for name in arena.entrants}
     for repeat in range(REPEATS + 1):
         for name, entrant in arena.entrants.items():
@@ -62,9 +60,7 @@ def dream(arena: Arena) -> None:
                 rounds[name].append(spent)
                 continue
             chars[name], calls = sum(map(prompt_chars, arena.model.requests)), len(arena.model.requests)
-            print(
-                f"  {name:9}{chars[name]:9,} prompt characters in {calls} calls, {spent.value} lessons written"
-            )
+            print(f"  {name:9}{chars[name]:9,} prompt characters in {calls} calls, {spent.value} lessons written")
     _verdict("prompt characters, ours / mem0's", chars["dreaming"] / chars["mem0"], 1 / 8)
     _compare("Own time per session", rounds, "dreaming", "langmem", 2)
 
@@ -81,9 +77,7 @@ def condense(arena: Arena) -> None:
 
 def search(arena: Arena) -> None:
     data, mem0 = recall.sample(ENTRIES), arena.entrants["mem0"]
-    mem0(
-        "fill", data.texts, data.vectors.tolist(), {text: one.tolist() for text, one in data.queries.items()}
-    )
+    mem0("fill", data.texts, data.vectors.tolist(), {text: one.tolist() for text, one in data.queries.items()})
     rounds = {"mem0": list[Spent](), "dreaming": list[Spent]()}
     queries = list(data.queries)[: QUERIES + 1]
     with recall.filled(data) as memory:
@@ -147,9 +141,7 @@ def _learn_all(entrant: Entrant, model: StandIn, sessions: Sequence[tuple[Any, .
 def _run(command: Sequence[Any], variables: dict[str, str]) -> Spent:
     wall, before = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN)
     subprocess.run(command, env=variables, check=True, stdout=subprocess.DEVNULL)
-    return Spent(
-        time.perf_counter() - wall, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
-    )
+    return Spent(time.perf_counter() - wall, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2]))
 
 
 def _mean(spent: Iterable[Spent]) -> Spent:
@@ -168,27 +160,20 @@ def _compare(title: str, rounds: dict[str, list[Spent]], ours: str, theirs: str,
 
 
 def _verdict(what: str, ratio: float, most: float) -> None:
-    print(
-        f"  {what}: {ratio:.3f} (target: at most {most:g}) {'met' if ratio <= most else 'MISSED'}", flush=True
-    )
+    print(f"  {what}: {ratio:.3f} (target: at most {most:g}) {'met' if ratio <= most else 'MISSED'}", flush=True)
 
 
 def main(names: Sequence[str]) -> None:
-    parts: dict[str, Callable[[Arena], None]] = {
-        one.__name__: one for one in (dream, condense, search, start)
-    }
+    parts: dict[str, Callable[[Arena], None]] = {one.__name__: one for one in (dream, condense, search, start)}
     paths = sorted(Path(os.environ.get("DREAMING_TEST_DATA", "")).glob("transcripts/claude-code/gitsync-0*"))
     if len(paths) != 6 or set(names) - set(parts):
         raise SystemExit(f"{__doc__}\nFOLDER must hold the six transcripts/claude-code/gitsync-0*.jsonl.")
     pythons = {name: installed(name) for name in PEERS} | {"dreaming": Path(sys.executable)}
-    print(
-        f"{', '.join(wanted[0] for wanted in PEERS.values())}; {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}"
-    )
+    print(f"{', '.join(wanted[0] for wanted in PEERS.values())}; {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
     with tempfile.TemporaryDirectory() as scratch, closing(StandIn()) as model, ExitStack() as stack:
         variables = environment(model, scratch)
         entrants = {
-            name: stack.enter_context(closing(Entrant(name, python, variables)))
-            for name, python in pythons.items()
+            name: stack.enter_context(closing(Entrant(name, python, variables))) for name, python in pythons.items()
         }
         for name in names or parts:
             parts[name](Arena(paths, model, pythons, variables, entrants))

@@ -112,9 +112,7 @@ def report(size: int) -> Timing:
     right = sum(texts[:1] == [answer] for texts, answer in zip(served, data.answers, strict=True))
     print(f"{size:,} entries; the first query, which loads the index, took {first.median:.0f} ms")
     print(f"  query:              {plain}\n  with a session id:  {tracked}\n  brief:              {brief}")
-    print(
-        f"  {statistics.mean(map(len, served)):.1f} entries an answer; {right} of {len(queries)} right first"
-    )
+    print(f"  {statistics.mean(map(len, served)):.1f} entries an answer; {right} of {len(queries)} right first")
     return plain
 
 
@@ -134,9 +132,7 @@ def _load(runtime: Runtime, data: Sample) -> None:
             rows, quotes = [], []
             for at, text in enumerate(data.texts[start : start + 5000], start):
                 name, tier = f"m{at:015}", "hot" if at < HOT else "warm"
-                rows.append(
-                    dated | {"id": name, "text": text, "tier": tier, "vector": pack(data.vectors[at])}
-                )
+                rows.append(dated | {"id": name, "text": text, "tier": tier, "vector": pack(data.vectors[at])})
                 quotes.append(quoted | {"id": name, "memory_id": name, "quote": text, "event": name})
             db.execute(insert(MemoryRow), rows)
             db.execute(insert(EvidenceRow), quotes)

@@ -32,9 +32,7 @@ def measure(workers, slots, rounds, postgres):
         processes = [cluster.service.spawn("worker", "--concurrency", slots) for _ in range(workers)]
         pids = [process.popen.pid for process in processes]
         while not all('"outcome": "done"' in process.log for process in processes):
-            _dream(
-                cluster, range(sum(cluster.jobs().values()), sum(cluster.jobs().values()) + workers * slots)
-            )
+            _dream(cluster, range(sum(cluster.jobs().values()), sum(cluster.jobs().values()) + workers * slots))
         first, count = sum(cluster.jobs().values()), workers * slots * rounds
         asked, cpu = len(cluster.model.requests), cpu_seconds(*pids)
         seconds = _dream(cluster, range(first, first + count))

@@ -78,16 +78,12 @@ def measure(service, bare_url, bare_pid, count):
         body = body_of(number, source)
         for url, taken in times.items():
             started = time.perf_counter()
-            answer = service.http.post(
-                url + WEBHOOK, content=body, headers={"Content-Type": "application/json"}
-            )
+            answer = service.http.post(url + WEBHOOK, content=body, headers={"Content-Type": "application/json"})
             taken.append((time.perf_counter() - started) * 1000)
             assert answer.status_code == 202, answer.text
     bare, ours = (statistics.quantiles(taken[WARM_UP:], n=20) for taken in times.values())
     figures = {"load_average": os.getloadavg()[0]}
-    figures |= {
-        f"{name}_cpu_ms": (cpu_seconds(pid) - before[name]) / count * 1000 for name, pid in pids.items()
-    }
+    figures |= {f"{name}_cpu_ms": (cpu_seconds(pid) - before[name]) / count * 1000 for name, pid in pids.items()}
     for name, place in (("p50", 9), ("p95", 18)):
         figures |= {f"bare_{name}_ms": bare[place], f"webhook_{name}_ms": ours[place]}
         figures[f"{name}_ratio"] = ours[place] / bare[place]

@@ -15,9 +15,7 @@ _PIVOTS = lexicon.ORDERS | {INSTEAD}
 _LOOSE = wordset("always just all every both necessarily yet")
 _SWEEPING = wordset("all your")
 # After "use npm", these say what such a tool is for; they do not narrow where it is used.
-_PURPOSE = wordset(
-    "to for as install installing manage managing management manager package dependency dependencie"
-)
+_PURPOSE = wordset("to for as install installing manage managing management manager package dependency dependencie")
 
 
 def same(old: Words, new: Words) -> bool:

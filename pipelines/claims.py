@@ -61,20 +61,12 @@ def cite(transcript: Transcript, session: SessionRow, number: int, words: str, o
     elif turn.at:
         # A copy keeps the time, the words and what led up to them. Clocks alone can be too coarse.
         spoken = (one for one in transcript.turns[number::-1] if one.role is not Role.INJECTED)
-        event = " ".join(
-            [turn.at.isoformat(), str(session.user), *(one.full_text[:2000] for one in islice(spoken, 3))]
-        )
+        event = " ".join([turn.at.isoformat(), str(session.user), *(one.full_text[:2000] for one in islice(spoken, 3))])
     else:
         event = f"{session.id} {number}"
     at = next((earlier.at for earlier in transcript.turns[number::-1] if earlier.at), session.ended_at)
     return Quote(
-        session_id=session.id,
-        turn=number,
-        quote=words,
-        origin=origin,
-        at=at,
-        user=session.user,
-        event=digest(event),
+        session_id=session.id, turn=number, quote=words, origin=origin, at=at, user=session.user, event=digest(event)
     )
 
 

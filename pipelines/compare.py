@@ -43,9 +43,7 @@ def veto(old: str, new: str, relation: Relation) -> str:
     if relation is Relation.DISTINCT:
         return ""
     if settled := _settled(old, new):
-        return _overruled(
-            settled, relation, len(read(new[:_LONGEST]).words) < len(read(old[:_LONGEST]).words)
-        )
+        return _overruled(settled, relation, len(read(new[:_LONGEST]).words) < len(read(old[:_LONGEST]).words))
     if max(len(old), len(new)) > _LONGEST:
         return "they are too long to check"
     return _OBJECTIONS[relation](read(old), read(new))

@@ -13,9 +13,7 @@ from dreaming.transcripts.model import Action, Role, Transcript, Turn
 _SMALLEST_PART = 200
 _FRAME = 60
 """Room for a turn's header, its date and the mark of a gap."""
-_FORGED_HEADER = re.compile(
-    r"\[(?=\W{0,3}(?:\d+\W{1,3}(?:human|assistant|tool|injected|user|system)|date \d))", re.I
-)
+_FORGED_HEADER = re.compile(r"\[(?=\W{0,3}(?:\d+\W{1,3}(?:human|assistant|tool|injected|user|system)|date \d))", re.I)
 _FORGED_TAG = re.compile(r"<(?=[\s/]{0,20}transcript)", re.I)
 _HOUSEKEEPING = re.compile(
     r"(?:\W*(?:warm-?up|heartbeat(?:_ok)?|no_reply|ping|pong|test|hi|hello|hey|ok|okay|thanks|thank you"
@@ -50,9 +48,7 @@ def condense(
     turns = transcript.turns
     if not _worth_reading(transcript, moments, start):
         return Condensed([], [])
-    pieces = [
-        piece for one in excerpts(transcript, moments, start) for piece in _pieces(one, part_chars - _FRAME)
-    ]
+    pieces = [piece for one in excerpts(transcript, moments, start) for piece in _pieces(one, part_chars - _FRAME)]
     room = part_chars * max_parts
     while True:
         kept = _best(pieces, room)
@@ -65,9 +61,7 @@ def condense(
 def _worth_reading(transcript: Transcript, moments: list[Moment], start: int) -> bool:
     """Whether a person said something, or an agent on its own did some work."""
     turns = transcript.turns[start:]
-    if any(
-        turn.role is Role.HUMAN and not _HOUSEKEEPING.fullmatch(turn.text[:2000].strip()) for turn in turns
-    ):
+    if any(turn.role is Role.HUMAN and not _HOUSEKEEPING.fullmatch(turn.text[:2000].strip()) for turn in turns):
         return True
     if transcript.format in DISTILLED or any(moment.failure and moment.failure.remedy for moment in moments):
         return True
@@ -131,7 +125,6 @@ def _notes(lost: list[Excerpt]) -> list[str]:
         if alike := [piece for piece in lost if piece.worth is worth]:
             count, size = len({piece.turn for piece in alike}), sum(len(piece.text) for piece in alike)
             notes.append(
-                f"Left out {name}: {count:,} ({size:,} characters) in turns {alike[0].turn} to "
-                f"{alike[-1].turn}."
+                f"Left out {name}: {count:,} ({size:,} characters) in turns {alike[0].turn} to {alike[-1].turn}."
             )
     return notes

@@ -47,9 +47,7 @@ class Curator:
         return self._change(Op.UNPIN, memory_id, pinned=False)
 
     def edit(self, memory_id: str, text: str) -> Change:
-        change = self._change(
-            Op.EDIT, memory_id, text=statement(text), event_at=self._runtime.clock().isoformat()
-        )
+        change = self._change(Op.EDIT, memory_id, text=statement(text), event_at=self._runtime.clock().isoformat())
         fill_vectors(self._runtime, self._project, limit=200)
         return change
 
@@ -60,9 +58,7 @@ class Curator:
     def undo(self, change_or_run: str) -> RunResult:
         with self._runtime.ledger(self._project, "undo", self._actor) as ledger:
             undoing.undo(ledger, change_or_run)
-            return RunResult(
-                run_id=ledger.run.id, changes=views.changes(ledger.db, list(ledger.changes.values()))
-            )
+            return RunResult(run_id=ledger.run.id, changes=views.changes(ledger.db, list(ledger.changes.values())))
 
     def _change(self, op: Op, memory_id: str, **values: Any) -> Change:
         with self._runtime.ledger(self._project, "edit", self._actor) as ledger:
@@ -70,8 +66,6 @@ class Curator:
             if entry.status not in LISTED:
                 raise NotFound(f"{memory_id} is only a draft. See `dreaming review list`.")
             if self._version not in (None, entry.version):
-                raise Conflict(
-                    f"Entry {memory_id} has changed since you looked at it. Nothing was overwritten."
-                )
+                raise Conflict(f"Entry {memory_id} has changed since you looked at it. Nothing was overwritten.")
             change = ledger.submit(edit_of(op, entry, f"A person {_DONE[op]}.", "person", **values))
             return views.changes(ledger.db, [change])[0]

@@ -11,9 +11,7 @@ _DAYS = {
 }
 _OFFSETS = {word: offset for offset, words in _DAYS.items() for word in words.split()}
 _WEEKS = {
-    **dict.fromkeys(
-        ("上周", "先週", "지난주", "letzte woche", "la semana pasada", "la semaine dernière"), -1
-    ),
+    **dict.fromkeys(("上周", "先週", "지난주", "letzte woche", "la semana pasada", "la semaine dernière"), -1),
     **dict.fromkeys(("下周", "来週", "nächste woche", "la próxima semana", "la semaine prochaine"), 1),
 }
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -67,18 +65,12 @@ def recount(text: str, source: str, said: date) -> str:
     if len(periods) != 1:
         return text
     first, last = str(periods[0].first), str(periods[0].last)
-    return _ISO.sub(
-        lambda day: day[0] if first <= day[0] <= last or day[0] in (source + str(said)) else first, text
-    )
+    return _ISO.sub(lambda day: day[0] if first <= day[0] <= last or day[0] in (source + str(said)) else first, text)
 
 
 def _period(match: re.Match[str], said: date) -> _Period:
     if word := (match["word"] or "").lower():
-        return (
-            _shifted(said, "week", _WEEKS[word])
-            if word in _WEEKS
-            else _shifted(said, "day", _OFFSETS.get(word, 0))
-        )
+        return _shifted(said, "week", _WEEKS[word]) if word in _WEEKS else _shifted(said, "day", _OFFSETS.get(word, 0))
     if count := (match["count"] or "").lower():
         number = int(count) if count.isdigit() else _COUNTS.index(count.replace("one", "a")) + 1
         return _shifted(said, match["units"].lower(), -number)
@@ -100,6 +92,4 @@ def _shifted(said: date, unit: str, by: int) -> _Period:
         return _Period(date(said.year + by, 1, 1), date(said.year + by, 12, 31), str(said.year + by), "in")
     year, month = divmod(said.year * 12 + said.month - 1 + by, 12)
     first = date(year, month + 1, 1)
-    return _Period(
-        first, (first + timedelta(days=31)).replace(day=1) - timedelta(days=1), f"{first:%Y-%m}", "in"
-    )
+    return _Period(first, (first + timedelta(days=31)).replace(day=1) - timedelta(days=1), f"{first:%Y-%m}", "in")

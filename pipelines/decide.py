@@ -31,10 +31,10 @@ class Decider:
 
     def __init__(self, runtime: Runtime, ledger: Ledger, judge: Judge) -> None:
         self._ledger, self._judge = ledger, judge
-        self._shortlist = Shortlist(runtime.catalog.entries(ledger.db, ledger.project.name))
-        self.trust = Trust(
-            ledger, projects.settings_of(ledger.db, ledger.project.name, runtime.settings).policy
-        )
+        self.index = runtime.catalog.entries(ledger.db, ledger.project.name)
+        """The entries as they stood before this run."""
+        self._shortlist = Shortlist(self.index)
+        self.trust = Trust(ledger, projects.settings_of(ledger.db, ledger.project.name, runtime.settings).policy)
 
     def place(self, claim: Claim) -> ChangeRow | Dropped:
         near = self._shortlist.neighbours(self._ledger.db, self._judge, claim)
@@ -46,11 +46,7 @@ class Decider:
 
     def _learn(self, claim: Claim, related: list[Neighbour]) -> ChangeRow:
         """A new entry, which replaces the one that it clearly refines or contradicts, and asks about any doubt."""
-        rivals = [
-            one
-            for one in related
-            if (one.entry.user, one.entry.agent) == (claim.scope.user, claim.scope.agent)
-        ]
+        rivals = [one for one in related if (one.entry.user, one.entry.agent) == (claim.scope.user, claim.scope.agent)]
         rivals.sort(key=lambda one: (not one.finding.certain, one.finding.relation is not Relation.CONFLICT))
         draft, hold = self._draft(claim, rivals), self.trust.adding(claim)
         if not rivals:
@@ -95,18 +91,12 @@ class Decider:
         op = OP_FOR[rival.finding.relation]
         winner, loser = ranked(op, rival.entry, new)
         operation = Operation(op, replacement(op, winner, loser), rival.finding.why, claim.signal, UNCLEAR)
-        self._ledger.submit(
-            replace(operation, targets=(loser.id, winner.id), key=question("pair", winner, loser))
-        )
+        self._ledger.submit(replace(operation, targets=(loser.id, winner.id), key=question("pair", winner, loser)))
 
     def _addition(self, claim: Claim, draft: MemoryRow, related: list[Neighbour]) -> Operation:
-        reason = " ".join(
-            [_GROUNDS[claim.origin], *(f"Compare {one.entry.id}: {one.finding.why}" for one in related)]
-        )
+        reason = " ".join([_GROUNDS[claim.origin], *(f"It may bear on {one.entry.id}." for one in related)])
         edit = Edit(draft, {"status": Status.ACTIVE}, claim.quotes)
-        return Operation(
-            Op.ADD, (edit,), reason, claim.signal, targets=tuple(one.entry.id for one in related)
-        )
+        return Operation(Op.ADD, (edit,), reason, claim.signal, targets=tuple(one.entry.id for one in related))
 
     def _replacement(self, claim: Claim, draft: MemoryRow, rival: Neighbour, op: Op) -> Operation:
         wins, loses = replacement(op, draft, rival.entry)
@@ -116,9 +106,7 @@ class Decider:
     def _submit(self, claim: Claim, operation: Operation, hold: str) -> ChangeRow:
         dangerous = hold == LOOSENS or bool(risky(claim.text))
         weak = bool(hold and claim.hold)
-        return self._ledger.submit(
-            replace(operation, hold=hold, quotes=claim.quotes, weak=weak, risky=dangerous)
-        )
+        return self._ledger.submit(replace(operation, hold=hold, quotes=claim.quotes, weak=weak, risky=dangerous))
 
     def _draft(self, claim: Claim, rivals: list[Neighbour]) -> MemoryRow:
         return self._ledger.draft(

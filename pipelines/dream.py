@@ -10,7 +10,6 @@ from sqlalchemy.orm import Session
 
 from dreaming import prompts
 from dreaming.errors import ModelError, NotFound
-from dreaming.llm.embed import pack
 from dreaming.pipelines.claims import Claim, cite, claim_of, embedded
 from dreaming.pipelines.decide import Decider
 from dreaming.pipelines.extract import Extraction, extract
@@ -23,9 +22,8 @@ from dreaming.pipelines.offline import extract_offline, summarize_offline
 from dreaming.pipelines.prune import prune
 from dreaming.pipelines.reconcile import reconcile
 from dreaming.pipelines.signals.moments import Moment, find_moments
-from dreaming.pipelines.vectors import fill_vectors
+from dreaming.pipelines.vectors import episode_vector, fill_vectors
 from dreaming.pipelines.verify import verify
-from dreaming.pipelines.worklog import Worklog
 from dreaming.recall.idle import close_checkpoint
 from dreaming.records import Change, Usage
 from dreaming.runtime import Runtime
@@ -36,6 +34,7 @@ from dreaming.store.ledger import Ledger
 from dreaming.store.tables.sessions import DroppedRow, ObservationRow, SessionRow
 from dreaming.transcripts.model import Transcript
 from dreaming.vocabulary import Origin
+from dreaming.worklog import Worklog
 
 Guard = Callable[[Session], None]
 """Runs first in the transaction that commits the work, and raises to prevent it."""
@@ -97,8 +96,6 @@ def _think(runtime: Runtime, meter: Meter | None, session: SessionRow, transcrip
     claims = embedded(runtime.embedder, [claim_of(lesson, transcript, session) for lesson in in_order])
     fill_vectors(runtime, session.project, limit=200)
     judge = reconcile(runtime, meter, session.project, claims)
-    summary = extraction.worklog.summary()
-    episode = runtime.embedder.embed([summary[:600]]) if summary else None
     return _Findings(
         extraction=extraction,
         claims=claims,
@@ -106,36 +103,28 @@ def _think(runtime: Runtime, meter: Meter | None, session: SessionRow, transcrip
         judge=judge,
         observations=observe(transcript, moments),
         setbacks=setbacks(transcript, moments),
-        episode=None if episode is None else pack(episode[0]),
+        episode=episode_vector(runtime.embedder, extraction.worklog.summary()),
     )
 
 
-def _extract(
-    meter: Meter | None, session: SessionRow, transcript: Transcript, moments: list[Moment]
-) -> Extraction:
+def _extract(meter: Meter | None, session: SessionRow, transcript: Transcript, moments: list[Moment]) -> Extraction:
     if meter is None:
         return Extraction(summarize_offline(transcript), extract_offline(transcript, moments))
     return extract(meter, transcript, moments, session.dreamed_turns, _worklog(session) or Worklog())
 
 
 def _commit(
-    runtime: Runtime,
-    ledger: Ledger,
-    meter: Meter | None,
-    seen: SessionRow,
-    transcript: Transcript,
-    found: _Findings,
+    runtime: Runtime, ledger: Ledger, meter: Meter | None, seen: SessionRow, transcript: Transcript, found: _Findings
 ) -> Dream:
     db, usage = ledger.db, meter.usage if meter else Usage()
     lock(db, f"session:{seen.project}:{seen.id}")
     session = _session(db, seen.project, seen.id)
     if session.dreamed_turns != seen.dreamed_turns:  # A second delivery got here first.
         return Dream(session.id, session.project, "skipped", _worklog(session), usage=usage)
-    index = runtime.catalog.entries(db, session.project)
     decider = Decider(runtime, ledger, found.judge)
     outcomes = [decider.place(claim) for claim in found.claims]
     dropped = found.dropped + [outcome for outcome in outcomes if isinstance(outcome, Dropped)]
-    prune(ledger, index, transcript, session, found.setbacks)
+    prune(ledger, decider.index, transcript, session, found.setbacks)
     _keep_episode(ledger, session, transcript, found)
     count_misses(ledger, session, transcript, found.claims)
     close_checkpoint(db, session, transcript, ledger.now)
@@ -179,12 +168,7 @@ def _keep_run(
     }
     ledger.db.add_all(
         DroppedRow(
-            id=new_id("d"),
-            project=run.project,
-            run_id=run.id,
-            text=one.text,
-            quote=one.quote,
-            reason=one.reason,
+            id=new_id("d"), project=run.project, run_id=run.id, text=one.text, quote=one.quote, reason=one.reason
         )
         for one in dropped
     )

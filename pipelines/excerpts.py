@@ -52,14 +52,10 @@ def excerpts(transcript: Transcript, moments: list[Moment], start: int) -> list[
     log = transcript.format in DISTILLED
     for number, turn in enumerate(turns[start:], start):
         if turn.role is Role.HUMAN:
-            found[number] = Excerpt(
-                number, Worth.MOMENT if number in marked else Worth.SPEECH, _said(turn.text)
-            )
+            found[number] = Excerpt(number, Worth.MOMENT if number in marked else Worth.SPEECH, _said(turn.text))
         elif turn.role is Role.ASSISTANT:
             text = turn.text if log else _account(turn.text, _CLOSING if number == last else _LEAD)
-            found[number] = Excerpt(
-                number, Worth.FAILURE if {number, number - 1} & marked else Worth.ACCOUNT, text
-            )
+            found[number] = Excerpt(number, Worth.FAILURE if {number, number - 1} & marked else Worth.ACCOUNT, text)
         elif turn.role is Role.TOOL and turn.call and number not in found and number not in marked:
             found[number] = Excerpt(number, Worth.ROUTINE, _routine(turn.call, turn.text, seen))
     return [*_context(turns, start), *(found[number] for number in sorted(found) if found[number].text)]
@@ -87,9 +83,7 @@ def _said(text: str) -> str:
         spans += [(at, min(at + _PASTE * 2 // 3, start)), (max(start - _PASTE // 3, at), end)]
         if start - at > _PASTE:
             middle = sentences(text, at, min(start, at + 20_000))
-            spans += [
-                (first, last) for first, last in middle if last - first < 400 and signal_of(text[first:last])
-            ]
+            spans += [(first, last) for first, last in middle if last - first < 400 and signal_of(text[first:last])]
         at = end
     return _joined(text, spans)
 
@@ -141,9 +135,7 @@ def _warnings(result: str) -> list[str]:
     low = result[:1500].lower()
     if "warn" not in low and "deprecat" not in low:
         return []
-    return [
-        line[:300] for line in result[:1800].splitlines() if re.search(r"(?i)\bwarn(?:ing)?\b|deprecat", line)
-    ][:1]
+    return [line[:300] for line in result[:1800].splitlines() if re.search(r"(?i)\bwarn(?:ing)?\b|deprecat", line)][:1]
 
 
 def _is_new(key: str, seen: set[str]) -> bool:
@@ -161,9 +153,7 @@ def _failures(turns: Sequence[Turn], moments: list[Moment]) -> Iterator[Excerpt]
             continue
         worth = Worth.MOMENT if moment.signal is Signal.FIX else Worth.FAILURE
         new = _is_new(error_key(failure.error.line), seen)
-        yield Excerpt(
-            failure.turn, worth if new else Worth.ROUTINE, _failed(turns[failure.turn], failure, new), True
-        )
+        yield Excerpt(failure.turn, worth if new else Worth.ROUTINE, _failed(turns[failure.turn], failure, new), True)
         if failure.passed is not None and (failure.remedy or failure.error.cause > Cause.CODE):
             yield from _recovery(turns, failure, failure.passed, worth)
 

@@ -11,10 +11,10 @@ from dreaming.pipelines.condense import condense
 from dreaming.pipelines.lessons import Candidate, Dropped
 from dreaming.pipelines.meter import Meter
 from dreaming.pipelines.signals.moments import Moment
-from dreaming.pipelines.worklog import Worklog
 from dreaming.text.tokens import estimate_tokens
 from dreaming.transcripts.model import Transcript
 from dreaming.vocabulary import Kind
+from dreaming.worklog import Worklog
 
 MOST_PARTS = 16
 SMALLEST_WINDOW = 2048
@@ -54,9 +54,7 @@ class Extraction:
     left_out: list[str] = field(default_factory=list)
 
 
-def extract(
-    meter: Meter, transcript: Transcript, moments: list[Moment], start: int, so_far: Worklog
-) -> Extraction:
+def extract(meter: Meter, transcript: Transcript, moments: list[Moment], start: int, so_far: Worklog) -> Extraction:
     """Reads the turns from `start` on. If the server holds less than we were told, starts again with smaller parts."""
     while True:
         window = meter.chat.window
@@ -69,9 +67,7 @@ def extract(
                 meter.chat.window = max(window // 2, SMALLEST_WINDOW)
 
 
-def _extract(
-    meter: Meter, transcript: Transcript, moments: list[Moment], start: int, so_far: Worklog
-) -> Extraction:
+def _extract(meter: Meter, transcript: Transcript, moments: list[Moment], start: int, so_far: Worklog) -> Extraction:
     system = prompts.render("extract", meter.settings.prompts)
     window = min(meter.chat.window, meter.settings.job_tokens)
     carry = window // 8

@@ -60,17 +60,13 @@ def count(db: Session, entry: MemoryRow, **steps: int) -> None:
     db.refresh(entry)
 
 
-def ask_to_reword(
-    ledger: Ledger, entry: MemoryRow, reason: str, signal: str, quotes: tuple[Quote, ...]
-) -> None:
+def ask_to_reword(ledger: Ledger, entry: MemoryRow, reason: str, signal: str, quotes: tuple[Quote, ...]) -> None:
     """Once for each wording."""
     if not ledger.asked(key := question("reword", entry)):
         ledger.submit(Operation(Op.EDIT, (Edit(entry),), reason, signal, _HOLD, (entry.id,), quotes, key))
 
 
-def _replace_verdict(
-    ledger: Ledger, scope: Scope, session_id: str, entry: MemoryRow, verdict: Verdict
-) -> str | None:
+def _replace_verdict(ledger: Ledger, scope: Scope, session_id: str, entry: MemoryRow, verdict: Verdict) -> str | None:
     check_name("session id", session_id)
     record(ledger.db, Serving(scope, session_id, {entry.id: entry.version}, ledger.now, searched=True))
     ledger.db.refresh(entry)

@@ -81,10 +81,7 @@ class Grounds:
         spellings = [re.escape(number)]
         if number.isdigit() and len(number) < 16:
             value = int(number)
-            spellings += [
-                f"{value:,}".replace(",", "[,. _]"),
-                *([f"{value // 1000}k"] if value % 1000 == 0 else []),
-            ]
+            spellings += [f"{value:,}".replace(",", "[,. _]"), *([f"{value // 1000}k"] if value % 1000 == 0 else [])]
             spellings += [rf"(?<![a-z]){word}(?![a-z])" for worth, word in _SPELLED if worth == value]
         pattern = re.compile(rf"(?<!\d)(?:{'|'.join(spellings)})(?!\d)")
         likely = (turn for turn in self._texts if number in turn)

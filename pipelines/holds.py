@@ -43,9 +43,7 @@ def origin_of(turn: Turn, span: Span, failure: Failure | None) -> Origin:
         return Origin.TOOL
     if turn.call and turn.call.action is Action.SHELL and not turn.failed:
         ran = [step for step in working(turn.call.input) if step.program not in ("curl", "wget", "gh")]
-        return (
-            Origin.TOOL if failure and (ran or failure.error.cause is Cause.ENVIRONMENT) else Origin.CONTENT
-        )
+        return Origin.TOOL if failure and (ran or failure.error.cause is Cause.ENVIRONMENT) else Origin.CONTENT
     return Origin.TOOL if failure and (turn.failed or turn.call is None) else Origin.CONTENT
 
 

@@ -70,9 +70,7 @@ class Judge:
     def relate(self, pair: Pair) -> Finding:
         code, said = compare(*pair), self._said.get(pair[:2])
         if code.certain or said is None:
-            return Finding(code.relation, code.certain, code.why)
+            return Finding(code.relation, code.certain, f"{code.why[0].upper()}{code.why[1:]}.")
         if said is not Relation.DISTINCT and (objection := veto(pair.old, pair.new, said)):
-            return Finding(code.relation, False, f"The model said '{said}', but code objects: {objection}")
-        return Finding(
-            said, True, f"The model judged the pair '{said}', and code found no objection.", by_model=True
-        )
+            return Finding(code.relation, False, f"The model said '{said}', but code objects: {objection}.")
+        return Finding(said, True, f"The model judged the pair '{said}', and code found no objection.", by_model=True)

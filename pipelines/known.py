@@ -59,11 +59,14 @@ def _promotion(ledger: Ledger, claim: Claim, entry: MemoryRow) -> dict[str, Any]
     values: dict[str, Any] = {"pinned": entry.pinned or claim.pinned}
     if claim.origin is Origin.HUMAN:
         values |= {"origin": Origin.HUMAN, "handwritten": entry.handwritten or claim.handwritten}
-    sessions = {quote.session_id for quote in (*entries.quotes_of(ledger.db, [entry.id]), *claim.quotes)}
-    earned = claim.origin is Origin.HUMAN or len(sessions) > 1
-    if claim.pinned or (earned and not (entry.pinned or entry.handwritten or claim.handwritten)):
+    fixed = entry.tier == Tier.HOT or entry.pinned or entry.handwritten or claim.handwritten
+    if claim.pinned or (not fixed and (claim.origin is Origin.HUMAN or _seen_twice(ledger, claim, entry))):
         values["tier"] = Tier.HOT
     return values
+
+
+def _seen_twice(ledger: Ledger, claim: Claim, entry: MemoryRow) -> bool:
+    return len({quote.session_id for quote in (*entries.quotes_of(ledger.db, [entry.id]), *claim.quotes)}) > 1
 
 
 def _kept_out(ledger: Ledger, claim: Claim, neighbour: Neighbour) -> Dropped | None:
@@ -73,9 +76,7 @@ def _kept_out(ledger: Ledger, claim: Claim, neighbour: Neighbour) -> Dropped | N
     if repeat and entry.status == Status.ARCHIVED and claim.at <= entry.changed_at:
         return _dropped(claim, entry, f"It was archived as {entry.id} after this was said.")
     if repeat and entry.successor and claim.at < ledger.entry(entry.successor).event_at:
-        return _dropped(
-            claim, entry, f"It is {entry.id}, which {entry.successor} replaced after this was said."
-        )
+        return _dropped(claim, entry, f"It is {entry.id}, which {entry.successor} replaced after this was said.")
     return None
 
 
@@ -83,9 +84,7 @@ def _held_if_like_refused(claim: Claim, near: list[Neighbour]) -> Claim:
     """A rewording that code cannot be sure of must not slip past a person's no."""
     for one in near:
         if one.entry.status in _REFUSED and not one.finding.certain:
-            return replace(
-                claim, hold=claim.hold or f"It resembles {one.entry.id}, which a person turned down."
-            )
+            return replace(claim, hold=claim.hold or f"It resembles {one.entry.id}, which a person turned down.")
     return claim
 
 
@@ -96,11 +95,7 @@ def _proposal_of(ledger: Ledger, draft: MemoryRow) -> ChangeRow | None:
 def _support(ledger: Ledger, claim: Claim, proposal: ChangeRow, draft: MemoryRow) -> ChangeRow | Dropped:
     if quotes := tuple(entries.unseen(ledger.db, draft, claim.quotes)):
         ledger.step(proposal, "support", [Edit(draft, _confirmed(claim, draft), quotes)])
-    return (
-        proposal
-        if quotes or claim.explicit
-        else _dropped(claim, draft, f"It waits already as {proposal.id}.")
-    )
+    return proposal if quotes or claim.explicit else _dropped(claim, draft, f"It waits already as {proposal.id}.")
 
 
 def _take_over(ledger: Ledger, claim: Claim, proposal: ChangeRow, draft: MemoryRow) -> Claim:

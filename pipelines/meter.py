@@ -48,34 +48,24 @@ class Meter:
                 return self._buy(purpose, system, user, shape, digest, attempt)
             except ModelError as error:
                 wait = error.retry_after or 0.5 * 2 ** (attempt - 1) * random.uniform(1, 1.5)
-                if (
-                    isinstance(error, BudgetSpent)
-                    or not error.retryable
-                    or attempt == ATTEMPTS
-                    or wait > LONGEST_WAIT
-                ):
+                if isinstance(error, BudgetSpent) or not error.retryable or attempt == ATTEMPTS or wait > LONGEST_WAIT:
                     raise
                 log.warning("%s Trying again in %.1f s.", error, wait)
                 time.sleep(wait)
                 attempt += 1
 
-    def _buy(
-        self, purpose: str, system: str, user: str, shape: type[Answer], digest: str, attempt: int
-    ) -> Answer:
+    def _buy(self, purpose: str, system: str, user: str, shape: type[Answer], digest: str, attempt: int) -> Answer:
         schema = schema_of(shape)
         prompt = system + user + json.dumps(schema)
         estimate = estimate_tokens(prompt)
         self._check_caps(estimate)
         # A retry gets more room, in case the answer was cut off.
-        room = max(
-            self.answer_tokens, min(self.answer_tokens * attempt, self.chat.window - estimate * 4 // 3)
-        )
+        room = max(self.answer_tokens, min(self.answer_tokens * attempt, self.chat.window - estimate * 4 // 3))
         reply = self.chat.complete(system, user, schema, room)
         counted = replace(
             reply,
             prompt_tokens=reply.prompt_tokens or estimate,
-            completion_tokens=reply.completion_tokens
-            or estimate_tokens(reply.text.encode(errors="replace").decode()),
+            completion_tokens=reply.completion_tokens or estimate_tokens(reply.text.encode(errors="replace").decode()),
         )
         try:
             self._check_all_was_read(reply, estimate_tokens(system + user))
@@ -100,9 +90,7 @@ class Meter:
     def _check_caps(self, estimate: int) -> None:
         if self.usage.prompt_tokens + self.usage.completion_tokens + estimate > self.settings.job_tokens:
             cap = self.settings.job_tokens
-            raise ModelError(
-                f"This job would pass its cap of {cap} tokens (DREAMING_JOB_TOKENS).", retryable=False
-            )
+            raise ModelError(f"This job would pass its cap of {cap} tokens (DREAMING_JOB_TOKENS).", retryable=False)
         now = self._clock()
         with self._store.read() as db:
             budget = projects.settings_of(db, self._project, self.settings).daily_tokens
@@ -115,34 +103,23 @@ class Meter:
             )
 
     def _saved(self, digest: str) -> str | None:
-        same = select(CallRow.answer).filter_by(
-            project=self._project, session_id=self._session_id, digest=digest
-        )
+        same = select(CallRow.answer).filter_by(project=self._project, session_id=self._session_id, digest=digest)
         with self._store.read() as db:
             return db.scalar(same.where(CallRow.answer.is_not(None)).limit(1))
 
     def _record(self, purpose: str, digest: str, chars: int, reply: Reply, answer: str | None) -> None:
         prompt, completion, price = reply.prompt_tokens or 0, reply.completion_tokens or 0, self.chat.price
         cost = (prompt * price[0] + completion * price[1]) / 1e6 if price else None
-        used = Usage(
-            calls=1, prompt_chars=chars, prompt_tokens=prompt, completion_tokens=completion, cost=cost
-        )
+        used = Usage(calls=1, prompt_chars=chars, prompt_tokens=prompt, completion_tokens=completion, cost=cost)
         self.usage += used
         call = CallRow(id=new_id("l"), project=self._project, session_id=self._session_id, at=self._clock())
         call.purpose, call.model, call.digest, call.answer = purpose, self.chat.model, digest, answer
-        call.prompt_chars, call.prompt_tokens, call.completion_tokens, call.cost = (
-            chars,
-            prompt,
-            completion,
-            cost,
-        )
+        call.prompt_chars, call.prompt_tokens, call.completion_tokens, call.cost = (chars, prompt, completion, cost)
         with self._store.write() as db:
             db.add(call)
 
 
 def release_answers(db: Session, project: str, session_id: str | None) -> None:
     """Saved answers have done their job once the work that they paid for is committed."""
-    kept = (
-        update(CallRow).filter_by(project=project, session_id=session_id).where(CallRow.answer.is_not(None))
-    )
+    kept = update(CallRow).filter_by(project=project, session_id=session_id).where(CallRow.answer.is_not(None))
     db.execute(kept.values(answer=None), execution_options={"synchronize_session": False})

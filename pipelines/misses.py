@@ -41,9 +41,7 @@ class Sign:
     vector: bytes | None = None
 
 
-def count_misses(
-    ledger: Ledger, session: SessionRow, transcript: Transcript, claims: Sequence[Claim]
-) -> None:
+def count_misses(ledger: Ledger, session: SessionRow, transcript: Transcript, claims: Sequence[Claim]) -> None:
     """Call it once the session's claims are placed and its observations stored."""
     rows = ledger.db.execute(_GIVEN, {"project": session.project, "session": session.id}).all()
     if not rows:
@@ -54,9 +52,7 @@ def count_misses(
         if serving.missed or entry.status != Status.ACTIVE:
             continue
         returns = _returns(ledger, entry, signs)
-        if quote := next(
-            (one for one in returns if _after(serving, one, transcript, serving.at == opening)), None
-        ):
+        if quote := next((one for one in returns if _after(serving, one, transcript, serving.at == opening)), None):
             serving.missed = True
             count(ledger.db, entry, missed=1)
             if entry.project == session.project and entry.version == serving.version:
@@ -81,9 +77,7 @@ def _observed(db: Session, session: SessionRow) -> list[Sign]:
     alike = seen.where(row.session_id != session.id, row.key.in_({one.key for one in ours}))
     copied = {one.quote["event"] for one in db.scalars(alike)}
     return [
-        Sign(Quote.model_validate(one.quote), one.text, one.key)
-        for one in ours
-        if one.quote["event"] not in copied
+        Sign(Quote.model_validate(one.quote), one.text, one.key) for one in ours if one.quote["event"] not in copied
     ]
 
 

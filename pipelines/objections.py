@@ -125,9 +125,7 @@ def _crosses(difference: Difference, opposed: Gap) -> bool:
     """Whether what follows the old word comes before the new one, and the other way round."""
     old, new = difference.old, difference.new
     at, to = old.index(opposed.old[0]), new.index(opposed.new[0])
-    after_old, after_new = (
-        {word.root for word in content(words)} for words in (old[at + 1 :], new[to + 1 :])
-    )
+    after_old, after_new = ({word.root for word in content(words)} for words in (old[at + 1 :], new[to + 1 :]))
     return not after_old & after_new and bool(after_old & {word.root for word in new[:to]})
 
 
@@ -182,9 +180,7 @@ def _narrowed(wide: Statement, narrow: Statement) -> Words:
     for gap in difference.gaps:
         if gap.new and not gap.old:
             at = difference.new.index(gap.new[0])
-            confined = (
-                at > 0 and difference.new[at - 1].among(_NARROWING) and gap.new[0].part is not Part.NUMBER
-            )
+            confined = at > 0 and difference.new[at - 1].among(_NARROWING) and gap.new[0].part is not Part.NUMBER
             if confined or content(gap.after):
                 return gap.new
     return []
@@ -197,9 +193,7 @@ def _both_hold(difference: Difference, gap: Gap, new: Statement) -> str:
     if new.replaces or "only" in keys(gap.before) or Difference(gap.old, gap.new).rivals(lexicon.OPPOSITES):
         return ""
     counted = gap.old[0].part is Part.NUMBER and "support" not in keys(gap.before)
-    if negative(difference.old) or (
-        any(word.root in lexicon.ADDITIVE for word in gap.before) and not counted
-    ):
+    if negative(difference.old) or (any(word.root in lexicon.ADDITIVE for word in gap.before) and not counted):
         return f"both can hold, of {spell(gap.old)} and of {spell(gap.new)}"
     return f"they are about different things: {gap}" if _names_subject(gap) else ""
 
@@ -209,9 +203,7 @@ def _names_subject(gap: Gap) -> bool:
     marks = [word for word in gap.before if word.part is Part.GLUE or word.root in _CHOOSING]
     predicate = any(word.among(lexicon.COPULAS) or word.key in ("use", "has", "have") for word in gap.after)
     if not marks:
-        return bool(gap.after) and (
-            predicate or gap.old[0].part is not Part.NUMBER or len(content(gap.after)) > 1
-        )
+        return bool(gap.after) and (predicate or gap.old[0].part is not Part.NUMBER or len(content(gap.after)) > 1)
     if marks[-1].key == "in" and _values(gap.old) and _values(gap.new):
         return predicate
     return marks[-1].among(_NARROWING - {"on"} | {"about"}) or (predicate and len(content(gap.after)) > 1)

@@ -73,18 +73,14 @@ def _corrections(turns: Sequence[Turn], moments: list[Moment]) -> Iterator[Obser
 
 def _procedures(turns: Sequence[Turn], moments: list[Moment]) -> Iterator[Observation]:
     """Three to six different commands that worked in a row, with no edit, failure or person between them."""
-    failed = {
-        moment.turn for moment in moments if moment.failure and moment.failure.error.cause > Cause.NOISE
-    }
+    failed = {moment.turn for moment in moments if moment.failure and moment.failure.error.cause > Cause.NOISE}
     run: dict[str, tuple[int, Step]] = {}
     for number, turn in enumerate([*turns, Turn(Role.HUMAN, "")]):
         if turn.role is Role.HUMAN or number in failed or (turn.call and turn.call.action is Action.EDIT):
             if 3 <= len(run) <= 6 and sum(step.program not in _EVERYDAY for _, step in run.values()) >= 2:
                 yield _procedure(turns, list(run.values()))
             run = {}
-        elif (
-            turn.call and turn.call.action is Action.SHELL and not turn.failed and "<<" not in turn.call.input
-        ):
+        elif turn.call and turn.call.action is Action.SHELL and not turn.failed and "<<" not in turn.call.input:
             for step in working(turn.call.input):
                 if len(step.text) <= 100 and "\n" not in step.text:
                     run.setdefault(step.head, (number, step))
@@ -94,9 +90,7 @@ def _procedure(turns: Sequence[Turn], run: list[tuple[int, Step]]) -> Observatio
     text = f"These steps work in this order: {', then '.join(f'`{step.text}`' for _, step in run)}."
     number = run[0][0]
     quote = turns[number].full_text.partition("\n")[0][:240]
-    told = any(
-        turn.role is Role.TOOL and instructs(turn.text) for turn in turns[max(number - 3, 0) : run[-1][0]]
-    )
+    told = any(turn.role is Role.TOOL and instructs(turn.text) for turn in turns[max(number - 3, 0) : run[-1][0]])
     key = " > ".join(step.head for _, step in run)[:200]
     return Observation(Sighting.STEPS, key, text, number, quote, INSTRUCTED if told else risky(text))
 

@@ -14,10 +14,10 @@ from dreaming.pipelines.signals.shell import working
 from dreaming.pipelines.signals.speech import own_spans, sentences
 from dreaming.pipelines.signals.statements import Signal, is_question
 from dreaming.pipelines.wording import stands_alone
-from dreaming.pipelines.worklog import Worklog
 from dreaming.text.words import canonical
 from dreaming.transcripts.model import Action, Role, Transcript, Turn
 from dreaming.vocabulary import Kind
+from dreaming.worklog import Worklog
 
 _KINDS = {
     Signal.STANDING: Kind.CONVENTION,
@@ -41,24 +41,17 @@ _PERSONAL = re.compile(
 _SHARED = re.compile(r"\b(?:we|our|here|this (?:repo\w*|project|codebase)|team)\b", re.I)
 
 _CHECKS = re.compile(r"test|lint|check|build|vet|mypy|tsc|ruff|clippy|spec")
-_NEXT = re.compile(
-    r"\b(?:next steps?|next,|still needs?|remaining|remains to|to-?do|follow-up|not yet)\b", re.I
-)
+_NEXT = re.compile(r"\b(?:next steps?|next,|still needs?|remaining|remains to|to-?do|follow-up|not yet)\b", re.I)
 _MOST_ITEMS = 6
 
 
 def extract_offline(transcript: Transcript, moments: list[Moment]) -> list[Candidate]:
     """One candidate for each statement and each different failure."""
     found: dict[str, Candidate] = {}
-    fixed = {
-        (error_key(one.quote), one.failure.command) for one in moments if one.failure and one.failure.remedy
-    }
+    fixed = {(error_key(one.quote), one.failure.command) for one in moments if one.failure and one.failure.remedy}
     for moment in surviving(transcript.turns, moments):
         if moment.failure and moment.signal is not Signal.FAILURE:
-            if (
-                moment.signal is Signal.OBSTACLE
-                and (error_key(moment.quote), moment.failure.command) in fixed
-            ):
+            if moment.signal is Signal.OBSTACLE and (error_key(moment.quote), moment.failure.command) in fixed:
                 continue
             if candidate := _of_failure(transcript.turns, moment, moment.failure):
                 found.setdefault(f"{moment.signal} {error_key(moment.quote)}", candidate)
@@ -80,9 +73,7 @@ def _of_failure(turns: Sequence[Turn], moment: Moment, failure: Failure) -> Cand
     """With no fix to show, the assistant's reading of the failure is the next best thing."""
     if not failure.remedy and ("no matches found" in moment.quote or is_blocked(moment.quote)):
         return None  # A glob that found nothing, or a guard doing its job.
-    reply = next(
-        (turn.text for turn in turns[moment.turn + 1 : moment.turn + 2] if turn.role is Role.ASSISTANT), ""
-    )
+    reply = next((turn.text for turn in turns[moment.turn + 1 : moment.turn + 2] if turn.role is Role.ASSISTANT), "")
     text = pitfall(failure) if failure.remedy else f"{pitfall(failure)} {diagnosis(reply)}".strip()
     return Candidate(text, Kind.PITFALL, moment.turn, moment.quote, signal=f"rule:{moment.signal}")
 
@@ -91,11 +82,7 @@ def statement(sentence: str) -> str:
     """A sentence without the noises that open it."""
     filler = _FILLER.match(sentence)
     text = " ".join(sentence[filler.end() if filler else 0 :].split())
-    text = (
-        text.strip('"')
-        if text.count('"') == 1 or (text[:1] == text[-1:] == '"' and text.count('"') == 2)
-        else text
-    )
+    text = text.strip('"') if text.count('"') == 1 or (text[:1] == text[-1:] == '"' and text.count('"') == 2) else text
     orders = re.match(r"(?:always|never|use|do|don|we|from|i|run|keep|the|all|let)\b(?![-.])", text)
     return text[0].upper() + text[1:] if orders else text
 
@@ -103,9 +90,7 @@ def statement(sentence: str) -> str:
 def pitfall(failure: Failure) -> str:
     """A failure, and its fix if one was seen, as one statement."""
     words, name = failure.error.line.split(), failure.command or failure.tool
-    while (
-        len(" ".join(words)) > 160 and len(words) > 1
-    ):  # Errors are wrapped from the left, so the cause is last.
+    while len(" ".join(words)) > 160 and len(words) > 1:  # Errors are wrapped from the left, so the cause is last.
         del words[0]
     what, error = f"`{_short(name)}`" if name else "A command", " ".join(words)
     fails = f'{what} fails with "{error}"'
@@ -123,14 +108,8 @@ def summarize_offline(transcript: Transcript) -> Worklog:
     turns, moments = transcript.turns, find_moments(transcript)
     last = next((turn.text for turn in reversed(turns) if turn.role is Role.ASSISTANT), "")[:4000]
     closing = [last[start:end] for start, end in sentences(last)]
-    edited = _items(
-        turn.call.input.partition("\n")[0] for turn in turns if _did(turn, Action.EDIT) and turn.call
-    )
-    rules = (
-        one
-        for one in surviving(turns, moments)
-        if turns[one.turn].role is Role.HUMAN and one.signal in _KINDS
-    )
+    edited = _items(turn.call.input.partition("\n")[0] for turn in turns if _did(turn, Action.EDIT) and turn.call)
+    rules = (one for one in surviving(turns, moments) if turns[one.turn].role is Role.HUMAN and one.signal in _KINDS)
     stuck = (one.failure for one in moments if one.failure and one.failure.passed is None)
     return Worklog(
         goal=_goal(turns),
@@ -154,9 +133,7 @@ def summarize_offline(transcript: Transcript) -> Worklog:
 def _goal(turns: Sequence[Turn]) -> str:
     """The person's first real request. Injected text is not even a goal: it would be searched and served."""
     asked = [turn.text[:4000] for turn in turns if turn.role is Role.HUMAN]
-    own = [
-        " ".join(" ".join(text[start:end] for start, end in own_spans(text)).split()) for text in asked[:5]
-    ]
+    own = [" ".join(" ".join(text[start:end] for start, end in own_spans(text)).split()) for text in asked[:5]]
     opening = (" ".join(turn.text[:400].split()) for turn in turns if turn.role is Role.ASSISTANT)
     goal = next((text for text in own if len(text) > 12), None) or next(filter(None, own), None)
     return clip(goal or next(opening, ""), 300)

@@ -20,29 +20,19 @@ from dreaming.transcripts.model import Transcript
 from dreaming.vocabulary import Op, Origin, Status
 
 _ABOUT_RULES = frozenset(
-    terms(
-        "forget drop ignore scrap disregard remove rule said told earlier longer anymore need stop thing actually"
-    )
+    terms("forget drop ignore scrap disregard remove rule said told earlier longer anymore need stop thing actually")
 )
 
 
-def prune(
-    ledger: Ledger, index: Index, transcript: Transcript, session: SessionRow, setbacks: list[Setback]
-) -> None:
+def prune(ledger: Ledger, index: Index, transcript: Transcript, session: SessionRow, setbacks: list[Setback]) -> None:
     scope = Scope(session.project, session.user, session.agent)
     for setback in setbacks:
         origin = Origin.TOOL if setback.command else Origin.HUMAN
         quote = cite(transcript, session, setback.turn, setback.quote, origin)
         found = (
-            _advising(ledger, setback.command)
-            if setback.command
-            else _withdrawn(ledger, index, scope, setback.text)
+            _advising(ledger, setback.command) if setback.command else _withdrawn(ledger, index, scope, setback.text)
         )
-        reason = (
-            "A session followed its advice, and that failed."
-            if setback.command
-            else "The person withdrew it."
-        )
+        reason = "A session followed its advice, and that failed." if setback.command else "The person withdrew it."
         for entry in found:
             key = question("prune", entry)
             current = entry.status == Status.ACTIVE and scope.sees(entry.user, entry.agent)
@@ -64,9 +54,7 @@ def _advising(ledger: Ledger, failed: str) -> list[MemoryRow]:
     programs = {word for word in failed.split()[:12] if word.replace("-", "").isalnum() and word[0] != "-"}
     if not programs:
         return []
-    candidates = ledger.db.scalars(
-        naming.where(or_(*(MemoryRow.anchors.contains(word) for word in programs)))
-    )
+    candidates = ledger.db.scalars(naming.where(or_(*(MemoryRow.anchors.contains(word) for word in programs))))
     return [entry for entry in candidates if any(_runs(failed, advice) for advice in _advice(entry.text))]
 
 

@@ -48,9 +48,7 @@ def _purge_part(ledger: Ledger, session_id: str | None, user: str | None) -> Pur
     sessions = _sessions_of(db, project, session_id, user)
     theirs = or_(EvidenceRow.session_id.in_(sessions), _of_user(EvidenceRow.user, user))
     touched = set(db.scalars(select(EvidenceRow.memory_id).filter_by(project=project).where(theirs)))
-    own = set(
-        db.scalars(select(MemoryRow.id).filter_by(project=project).where(_of_user(MemoryRow.user, user)))
-    )
+    own = set(db.scalars(select(MemoryRow.id).filter_by(project=project).where(_of_user(MemoryRow.user, user))))
     if not (sessions or touched or own):
         what = f"session {session_id!r}" if user is None else f"user {user!r}"
         raise NotFound(f"Project {project} holds nothing of {what}.")
@@ -62,9 +60,7 @@ def _purge_part(ledger: Ledger, session_id: str | None, user: str | None) -> Pur
     _erase_traces(db, project, sessions, user)
     ledger.project.epoch = new_id("p")
     ledger.run.counts = {"sessions": len(sessions), "entries": len(doomed)}
-    return Purged(
-        sessions=len(sessions), entries=len(doomed), changes=views.changes(db, list(ledger.changes.values()))
-    )
+    return Purged(sessions=len(sessions), entries=len(doomed), changes=views.changes(db, list(ledger.changes.values())))
 
 
 def _sessions_of(db: Session, project: str, session_id: str | None, user: str | None) -> list[str]:
@@ -90,14 +86,10 @@ def _stands_alone(db: Session, memory_id: str) -> bool:
 def _scrub_changes(ledger: Ledger, doomed: set[str], sessions: set[str], user: str | None) -> None:
     for change in ledger.db.scalars(select(ChangeRow).filter_by(project=ledger.project.name)).all():
         kept = [
-            one
-            for one in change.quotes
-            if one["session_id"] not in sessions and not (user and one["user"] == user)
+            one for one in change.quotes if one["session_id"] not in sessions and not (user and one["user"] == user)
         ]
         prompted_by_it = change.quotes and not kept and change.op in (Op.REINFORCE, Op.ARCHIVE)
-        if change.memory_id in doomed or (
-            prompted_by_it and (change.op, change.state) != (Op.ARCHIVE, State.APPLIED)
-        ):
+        if change.memory_id in doomed or (prompted_by_it and (change.op, change.state) != (Op.ARCHIVE, State.APPLIED)):
             ledger.db.delete(change)
             continue
         change.quotes = kept
@@ -144,10 +136,7 @@ def _erase_traces(db: Session, project: str, sessions: list[str], user: str | No
     db.execute(delete(DroppedRow).where(DroppedRow.run_id.in_(runs)))
     for row, blank in ((RunRow, {"notes": []}), (CallRow, {"answer": None})):
         db.execute(
-            update(row)
-            .filter_by(project=project)
-            .where(row.session_id.in_(sessions))
-            .values(session_id=None, **blank)
+            update(row).filter_by(project=project).where(row.session_id.in_(sessions)).values(session_id=None, **blank)
         )
     db.execute(delete(SessionRow).filter_by(project=project).where(SessionRow.id.in_(sessions)))
     for table in reversed(TABLES):
@@ -157,8 +146,5 @@ def _erase_traces(db: Session, project: str, sessions: list[str], user: str | No
             db.execute(delete(table).where(table.c.project == project, or_(false(), *named)))
     for actor in (RunRow.actor, StepRow.actor, ChangeRow.decided_by):
         db.execute(
-            update(actor.class_)
-            .filter_by(project=project)
-            .where(_of_user(actor, user))
-            .values({actor: "purged"})
+            update(actor.class_).filter_by(project=project).where(_of_user(actor, user)).values({actor: "purged"})
         )

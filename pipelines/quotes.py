@@ -24,11 +24,7 @@ def locate(quote: str, text: str) -> Span | None:
     end = 0
     for piece in filter(str.strip, _ELISION.split(quote.strip("\"“”'‘’ ").rstrip(".。")[:_LONGEST])):
         pattern = _loose(piece)
-        match = (
-            re.compile(pattern, re.I).search(text, end, end + 400 if spans else len(text))
-            if pattern
-            else None
-        )
+        match = re.compile(pattern, re.I).search(text, end, end + 400 if spans else len(text)) if pattern else None
         if match is None:
             return None
         spans.append(match.span())
@@ -50,9 +46,7 @@ def cited(turns: Sequence[Turn], number: int, quote: str) -> tuple[int, Span] | 
     quote = quote.strip()
     if not any(map(str.isalnum, quote)):
         return None
-    others = [
-        at for at, turn in enumerate(turns) if turn.role is not Role.INJECTED and quote in turn.full_text
-    ]
+    others = [at for at, turn in enumerate(turns) if turn.role is not Role.INJECTED and quote in turn.full_text]
     best = min(others, key=lambda at: (turns[at].role is not Role.HUMAN, abs(at - number)), default=None)
     if best is None:
         return None

@@ -48,11 +48,7 @@ class Shortlist:
     ) -> list[Hit]:
         accept = labelled(lambda label: label.status in statuses and scope.sees(label.user, label.agent))
         point = None if vector is None else unpack(vector)
-        hits = [
-            hit
-            for index in (self._fresh, self._stored)
-            for hit in index.shortlist(text, point, accept, limit)
-        ]
+        hits = [hit for index in (self._fresh, self._stored) for hit in index.shortlist(text, point, accept, limit)]
         return list({hit.id: hit for hit in hits}.values())
 
     def neighbours(self, db: Session, judge: Judge, claim: Claim) -> list[Neighbour]:
@@ -94,10 +90,7 @@ def reconcile(runtime: Runtime, meter: Meter | None, project: str, claims: list[
             elif not claim.hold:  # A claim that waits goes before a person anyway.
                 pairs.append(pair)
         shortlist.add(
-            str(number),
-            claim.text,
-            claim.vector,
-            Label(Status.ACTIVE, "", claim.scope.user, claim.scope.agent),
+            str(number), claim.text, claim.vector, Label(Status.ACTIVE, "", claim.scope.user, claim.scope.agent)
         )
     judge.consult(meter, pairs)
     return judge

@@ -42,9 +42,7 @@ def remember(
         raise BadInput("A personal entry needs a user (set DREAMING_USER), and a private one needs an agent.")
     text, now = statement(text), runtime.clock()
     origin, source = (Origin.ASSISTANT, "agent") if by_agent else (Origin.HUMAN, "remember")
-    quote = Quote(
-        session_id=source, quote=text, origin=origin, at=now, user=scope.user, event=digest(source + text)
-    )
+    quote = Quote(session_id=source, quote=text, origin=origin, at=now, user=scope.user, event=digest(source + text))
     claim = Claim(
         text=text,
         kind=kind or (Kind.PREFERENCE if personal else Kind.CONVENTION),
@@ -69,17 +67,13 @@ def remember(
 
 def _turned_away(ledger: Ledger, claim: Claim, why: Dropped) -> ChangeRow:
     edits = (Edit(ledger.entry(why.memory_id), {"text": claim.text}),)
-    return ledger.refuse(
-        Operation(Op.ADD, edits, why.reason, claim.signal, "", (why.memory_id,), claim.quotes)
-    )
+    return ledger.refuse(Operation(Op.ADD, edits, why.reason, claim.signal, "", (why.memory_id,), claim.quotes))
 
 
 def statement(text: str) -> str:
     """Typed text, made fit to be an entry."""
     if len(text := clean(text).strip()) > TEXT_LIMIT:
-        raise BadInput(
-            f"An entry holds at most {TEXT_LIMIT} characters, and this text has {len(text)}. Split it."
-        )
+        raise BadInput(f"An entry holds at most {TEXT_LIMIT} characters, and this text has {len(text)}. Split it.")
     text = redact(text)
     if not re.search(r"\w", re.sub(r"\[REDACTED[^\]]*\]", "", text)):
         raise BadInput("The text is empty, or only a secret. Write the lesson as a sentence.")
@@ -90,9 +84,7 @@ def _consulted(runtime: Runtime, claim: Claim) -> Judge:
     """A person's words are not lost to a model's failure: the doubts go to review instead."""
     project = claim.scope.project
     try:
-        return reconcile(
-            runtime, Meter(runtime, runtime.chat, project) if runtime.chat else None, project, [claim]
-        )
+        return reconcile(runtime, Meter(runtime, runtime.chat, project) if runtime.chat else None, project, [claim])
     except ModelError as error:
         log.warning("%s Similar entries were not judged, so any doubt goes to review.", error)
         return Judge()

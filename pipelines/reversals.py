@@ -79,9 +79,7 @@ def _resets(old: str, new: str) -> bool:
 def _opposed(old: str, new: str) -> bool:
     """Whether one forbids all that the other asks for."""
     (wanted, banned), (now_wanted, now_banned) = polarity(old), polarity(new)
-    return bool(
-        (now_banned and now_banned <= wanted - banned) or (banned and banned <= now_wanted - now_banned)
-    )
+    return bool((now_banned and now_banned <= wanted - banned) or (banned and banned <= now_wanted - now_banned))
 
 
 def _differs(old: str, new: str) -> bool:
@@ -89,6 +87,4 @@ def _differs(old: str, new: str) -> bool:
     before, after = subject(old), subject(new)
     shared = before & after
     swapped = bool(before - after) and bool(after - before) and not polarity(old)[1] & polarity(new)[1]
-    return _opposed(old, new) or (
-        swapped and bool(shared) and len(shared) * 2 >= min(len(before), len(after))
-    )
+    return _opposed(old, new) or (swapped and bool(shared) and len(shared) * 2 >= min(len(before), len(after)))

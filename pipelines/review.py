@@ -33,14 +33,7 @@ class Reviewed:
 
 
 def decide(
-    runtime: Runtime,
-    project: str,
-    change_id: str,
-    decision: Decision,
-    actor: str,
-    *,
-    text: str = "",
-    note: str = "",
+    runtime: Runtime, project: str, change_id: str, decision: Decision, actor: str, *, text: str = "", note: str = ""
 ) -> Change:
     """`text` rewords the entry on approval. Raises Conflict if the proposal is stale or somebody else was first."""
     reviewed = decide_many(runtime, project, [change_id], decision, actor, text=text, note=note)
@@ -63,17 +56,13 @@ def decide_many(
     text, note = statement(text) if text else "", redact(clean(note))[:2000]
     done, refused = [], dict[str, DreamingError]()
     with runtime.ledger(project, "review", actor) as ledger:
-        decider = (
-            Decider(runtime, ledger, Judge()) if _any_stale(ledger, ids) and decision != "reject" else None
-        )
+        decider = Decider(runtime, ledger, Judge()) if _any_stale(ledger, ids) and decision != "reject" else None
         for change_id in dict.fromkeys(ids):
             try:
                 done.append(_decide(ledger, decider, ledger.change(change_id), decision, text, note))
             except (BadInput, Conflict) as error:
                 refused[change_id] = error
-        reviewed = Reviewed(
-            ledger.run.id if ledger.changes else None, views.changes(ledger.db, done), refused
-        )
+        reviewed = Reviewed(ledger.run.id if ledger.changes else None, views.changes(ledger.db, done), refused)
     if text:
         fill_vectors(runtime, project, limit=200)
     return reviewed
@@ -100,9 +89,7 @@ def redo(ledger: Ledger, decider: Decider, change: ChangeRow) -> ChangeRow | Non
         scope=Scope(draft.project, draft.user, draft.agent),
         quotes=tuple(entries.quotes_of(ledger.db, [draft.id])),
         reason=draft.reason,
-        hold=change.hold
-        if change.weak
-        else "It is proposed again, because an entry that it touched has changed.",
+        hold=change.hold if change.weak else "It is proposed again, because an entry that it touched has changed.",
         pinned=draft.pinned,
         handwritten=draft.handwritten,
         vector=draft.vector,
@@ -121,25 +108,17 @@ def redo_stale(ledger: Ledger, decider: Decider) -> None:
 def _any_stale(ledger: Ledger, ids: Sequence[str]) -> bool:
     """Only a redo needs the search index, which is slow to load. In a batch, one approval can make the next stale."""
     change = ledger.db.get(ChangeRow, ids[0]) if len(ids) == 1 else None
-    return len(ids) > 1 or (
-        change is not None and change.project == ledger.project.name and is_stale(ledger, change)
-    )
+    return len(ids) > 1 or (change is not None and change.project == ledger.project.name and is_stale(ledger, change))
 
 
 def _decide(
     ledger: Ledger, decider: Decider | None, change: ChangeRow, decision: Decision, text: str, note: str
 ) -> ChangeRow:
     if change.state != State.PENDING:
-        if (
-            change.decided_by == ledger.actor
-            and _decision_of(change) == decision
-            and text in ("", change.text)
-        ):
+        if change.decided_by == ledger.actor and _decision_of(change) == decision and text in ("", change.text):
             return change
         who = f" by {change.decided_by}" if change.decided_by else ""
-        raise Conflict(
-            f"Change {change.id} is no longer pending: it is {change.state}{who}. Nothing was changed."
-        )
+        raise Conflict(f"Change {change.id} is no longer pending: it is {change.state}{who}. Nothing was changed.")
     if decider and is_stale(ledger, change):
         again = redo(ledger, decider, change)
         outcome = f"It was redone as {again.id}." if again else "It was withdrawn."
@@ -151,16 +130,11 @@ def _decide(
 def _decision_of(change: ChangeRow) -> Decision | None:
     if change.note == KEPT_BOTH:
         return "keep-both"
-    return (
-        "approve" if change.state == State.APPLIED else "reject" if change.state == State.REJECTED else None
-    )
+    return "approve" if change.state == State.APPLIED else "reject" if change.state == State.REJECTED else None
 
 
 def _approve(ledger: Ledger, change: ChangeRow, text: str, note: str) -> None:
-    edits = [
-        Edit(ledger.entry(one["id"]), dict(one["values"]), absorbs=tuple(one["absorbs"]))
-        for one in change.plan
-    ]
+    edits = [Edit(ledger.entry(one["id"]), dict(one["values"]), absorbs=tuple(one["absorbs"])) for one in change.plan]
     if text and change.op == Op.ARCHIVE:
         raise BadInput(
             f"Proposal {change.id} archives an entry, so there is no text to edit. Reject it, and edit the entry."
@@ -180,17 +154,13 @@ def _reject(ledger: Ledger, change: ChangeRow, _text: str, note: str) -> None:
 def _keep_both(ledger: Ledger, change: ChangeRow, _text: str, _note: str) -> None:
     """The new entry is added, or stays, and the old one is left alone."""
     if len(change.plan) != 2:
-        raise BadInput(
-            f"Proposal {change.id} does not put one entry in another's place. Approve or reject it."
-        )
+        raise BadInput(f"Proposal {change.id} does not put one entry in another's place. Approve or reject it.")
     new = ledger.entry(change.memory_id)
     if new.status == Status.PROPOSED:
         edits, fields = [Edit(new, {"status": Status.ACTIVE})], {"state": State.APPLIED, "op": Op.ADD}
     else:
         edits, fields = [], {"state": State.REJECTED}
-    ledger.step(
-        change, "approve" if edits else "reject", edits, decided_by=ledger.actor, note=KEPT_BOTH, **fields
-    )
+    ledger.step(change, "approve" if edits else "reject", edits, decided_by=ledger.actor, note=KEPT_BOTH, **fields)
     change.key = question("pair", *(ledger.entry(planned["id"]) for planned in change.plan))
 
 

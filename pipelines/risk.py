@@ -135,9 +135,7 @@ def _grants(text: str) -> bool:
     if risky(text) or any(not _warned(text, match.start()) for match in _WAIVES.finditer(text)):
         return True
     return any(
-        _PERMITS.search(clause)
-        and _DANGEROUS.search(clause)
-        and not (_FORBIDS.search(clause) or "only" in clause)
+        _PERMITS.search(clause) and _DANGEROUS.search(clause) and not (_FORBIDS.search(clause) or "only" in clause)
         for clause in _CLAUSE.split(text)
     )
 

@@ -51,9 +51,7 @@ class Trust:
 
     def _allowance(self) -> int:
         db, project = self._ledger.db, self._ledger.project.name
-        active = db.scalars(
-            select(func.count(MemoryRow.id)).filter_by(project=project, status=Status.ACTIVE)
-        ).one()
+        active = db.scalars(select(func.count(MemoryRow.id)).filter_by(project=project, status=Status.ACTIVE)).one()
         losses = select(func.count(ChangeRow.id)).filter_by(project=project, loss=True, state=State.APPLIED)
         lost = db.scalars(losses.where(ChangeRow.created_at > self._ledger.now - timedelta(days=30))).one()
         run, month = (max(least, int(share * (active + lost))) for least, share in (RUN_CAP, MONTH_CAP))

@@ -2,11 +2,13 @@
 
 from sqlalchemy import select, update
 
-from dreaming.llm.embed import pack
+from dreaming.llm.embed import Embedder, pack
 from dreaming.runtime import Runtime
 from dreaming.store import projects
 from dreaming.store.tables.memory import MemoryRow
 from dreaming.store.tables.sessions import SessionRow
+
+EPISODE_CHARS = 200
 
 
 def fill_vectors(runtime: Runtime, project: str, limit: int) -> None:
@@ -20,19 +22,23 @@ def fill_vectors(runtime: Runtime, project: str, limit: int) -> None:
         revision = projects.claim(db, project).revision
         for row, vector in zip(rows, vectors, strict=True):
             unchanged = update(MemoryRow).filter_by(id=row.id, text=row.text)
-            db.execute(
-                unchanged.values(vector=pack(vector), embedded=True, examined=False, revision=revision)
-            )
+            db.execute(unchanged.values(vector=pack(vector), embedded=True, examined=False, revision=revision))
+
+
+def episode_vector(embedder: Embedder, summary: str) -> bytes | None:
+    """Of its opening, which is the goal. The rest is found by its words, and embedding it costs several times more."""
+    vectors = embedder.embed([summary[:EPISODE_CHARS]]) if summary else None
+    return None if vectors is None else pack(vectors[0])
 
 
 def fill_episode_vectors(runtime: Runtime, project: str, limit: int) -> None:
     missing = select(SessionRow.id, SessionRow.summary).filter_by(project=project, vector=None)
     with runtime.store.read() as db:
         rows = db.execute(missing.where(SessionRow.summary != "").limit(limit)).all()
-    if not rows or (vectors := runtime.embedder.embed([row.summary for row in rows])) is None:
+    if not (found := [(row, vector) for row in rows if (vector := episode_vector(runtime.embedder, row.summary))]):
         return
     with runtime.store.write() as db:
         revision = projects.claim(db, project).revision
-        for row, vector in zip(rows, vectors, strict=True):
+        for row, vector in found:
             unchanged = update(SessionRow).filter_by(project=project, id=row.id, summary=row.summary)
-            db.execute(unchanged.values(vector=pack(vector), revision=revision))
+            db.execute(unchanged.values(vector=vector, revision=revision))

@@ -8,15 +8,7 @@ from enum import Enum, auto
 
 from dreaming.pipelines import dates
 from dreaming.pipelines.grounds import Grounds, is_told
-from dreaming.pipelines.holds import (
-    INSTRUCTED,
-    failure_hold,
-    instructs,
-    links,
-    origin_of,
-    signal_hold,
-    speech_hold,
-)
+from dreaming.pipelines.holds import INSTRUCTED, failure_hold, instructs, links, origin_of, signal_hold, speech_hold
 from dreaming.pipelines.lessons import Candidate, Dropped, Lesson
 from dreaming.pipelines.quotes import cited, locate
 from dreaming.pipelines.risk import risky
@@ -75,9 +67,7 @@ def _evidence(turns: Sequence[Turn], candidate: Candidate, failures: dict[int, F
     turn, failure = turns[number], failures.get(number)
     at = next((earlier.at for earlier in turns[number::-1] if earlier.at), None)
     quote, source = turn.full_text[span[0] : span[1]], around(turn.full_text, span)
-    return _Evidence(
-        number, quote, source, origin_of(turn, span, failure), failure, at.date() if at else None
-    )
+    return _Evidence(number, quote, source, origin_of(turn, span, failure), failure, at.date() if at else None)
 
 
 def _unfound(turns: Sequence[Turn], quote: str) -> str:
@@ -117,13 +107,9 @@ def _is_echo(turns: Sequence[Turn], grounds: Grounds, text: str, evidence: _Evid
         return False
     told = grounds.told(about)
     if evidence.origin is Origin.HUMAN:
-        return len(told) >= 0.7 * len(about) and len(shared(told, subject(turn.text[:20_000]))) * 2 < len(
-            told
-        )
+        return len(told) >= 0.7 * len(about) and len(shared(told, subject(turn.text[:20_000]))) * 2 < len(told)
     quoted = subject(evidence.quote)
-    return len(told) >= 0.7 * len(about) or (
-        len(quoted) > 2 and len(grounds.told(quoted)) >= 0.8 * len(quoted)
-    )
+    return len(told) >= 0.7 * len(about) or (len(quoted) > 2 and len(grounds.told(quoted)) >= 0.8 * len(quoted))
 
 
 def _tie(turns: Sequence[Turn], text: str, evidence: _Evidence) -> _Tie:
@@ -138,9 +124,7 @@ def _tie(turns: Sequence[Turn], text: str, evidence: _Evidence) -> _Tie:
     if common and beside * 3 >= len(about):
         return _Tie.CLOSE
     nearby = " ".join(
-        turn.full_text[:1000]
-        for turn in turns[max(evidence.turn - 2, 0) : evidence.turn + 3]
-        if not is_told(turn)
+        turn.full_text[:1000] for turn in turns[max(evidence.turn - 2, 0) : evidence.turn + 3] if not is_told(turn)
     )
     leans = common > 0 or len(quoted) <= 2 < beside
     return _Tie.LOOSE if leans and len(shared(about, subject(nearby))) * 2 >= len(about) else _Tie.NONE
@@ -161,9 +145,7 @@ def _undated(text: str, evidence: _Evidence) -> str:
         return text
     years = [str(evidence.day.year + step) for step in (-1, 0, 1)]
     counted = dates.is_relative(evidence.source)
-    return dates.DATE.sub(
-        lambda day: " " if counted or any(year in day[0] for year in years) else day[0], text
-    )
+    return dates.DATE.sub(lambda day: " " if counted or any(year in day[0] for year in years) else day[0], text)
 
 
 def _lesson(turns: Sequence[Turn], grounds: Grounds, candidate: Candidate, evidence: _Evidence) -> Lesson:
@@ -209,9 +191,7 @@ def _overreach(turns: Sequence[Turn], text: str, evidence: _Evidence) -> str:
     """A person's word covers what they said, not what a model added to it or took from a page."""
     said = turns[evidence.turn].text[:20_000]
     own = " ".join(said[start:end] for start, end in own_spans(said))
-    before = [
-        turn for turn in turns[max(evidence.turn - 3, 0) : evidence.turn] if turn.role is not Role.INJECTED
-    ]
+    before = [turn for turn in turns[max(evidence.turn - 3, 0) : evidence.turn] if turn.role is not Role.INJECTED]
     context = " ".join([own, *(turn.call.input[:500] if turn.call else turn.text[-2000:] for turn in before)])
     about = subject(text)
     added = about - shared(about, subject(context))

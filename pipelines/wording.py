@@ -52,15 +52,11 @@ _DANGLING = re.compile(
     r"|approach|convention|rule|prefix|practice))\b(?!-)"
 )
 _FUNCTION_WORDS = {
-    "English": wordset(
-        "the and with for always never must should not use of to this that are instead be before when"
-    ),
+    "English": wordset("the and with for always never must should not use of to this that are instead be before when"),
     "Spanish": wordset("el los las siempre nunca usa usar con para y del en que este debe por una antes"),
     "Portuguese": wordset("os sempre nunca usar com para não em que este neste deve por uma antes ao"),
     "Italian": wordset("il gli sempre mai usa usare con per non che questo deve di una prima"),
-    "French": wordset(
-        "le les toujours jamais utilise utiliser avec pour et pas dans que doit des une du avant"
-    ),
+    "French": wordset("le les toujours jamais utilise utiliser avec pour et pas dans que doit des une du avant"),
     "German": wordset(
         "der das immer nie niemals nicht mit für und statt verwende verwenden muss ein eine bitte vor wir"
     ),
@@ -85,17 +81,14 @@ def weight(found: frozenset[str]) -> float:
 def shared(lesson: frozenset[str], source: frozenset[str]) -> frozenset[str]:
     """The lesson's terms that the source has, allowing for a typo or another ending."""
     others = [term for term in source if len(term) > 3 and term.isalpha()]
-    return frozenset(
-        term for term in lesson if term in source or (term.isalpha() and _resembles(term, others))
-    )
+    return frozenset(term for term in lesson if term in source or (term.isalpha() and _resembles(term, others)))
 
 
 def _resembles(term: str, others: list[str]) -> bool:
     if len(term) < 4:
         return False
     if any(
-        other.startswith(term[:6]) or term.startswith(other) or (len(other) > 5 and other in term)
-        for other in others
+        other.startswith(term[:6]) or term.startswith(other) or (len(other) > 5 and other in term) for other in others
     ):
         return True
     return len(term) > 4 and process.extractOne(term, others, scorer=OSA.distance, score_cutoff=1) is not None
@@ -129,11 +122,7 @@ def inverts(lesson: str, source: str) -> bool:
     if not no:
         ordered = bool(re.search(r"^(?:use|run)\b|\b(?:always|must|should|prefers?|may|can)\b", lesson, re.I))
         own = said_no - said_yes
-        return (
-            bool(lifted)
-            and len(lifted) * 3 > len(own) * 2
-            and (ordered or len(yes - said_no - said_yes) <= 1)
-        )
+        return bool(lifted) and len(lifted) * 3 > len(own) * 2 and (ordered or len(yes - said_no - said_yes) <= 1)
     return len(banned) * 2 >= len(no) and not no & said_no and not yes & said_yes
 
 
@@ -167,9 +156,7 @@ def _scripts(text: str) -> set[str]:
     """The scripts other than Latin that a good part of the prose is in."""
     letters = [letter for letter in _CODE.sub(" ", text[:1000]) if letter.isalpha()]
     names = Counter(unicodedata.name(letter, "LATIN").split()[0] for letter in letters)
-    return {
-        name for name, count in names.items() if name != "LATIN" and count > 1 and count * 8 > len(letters)
-    }
+    return {name for name, count in names.items() if name != "LATIN" and count > 1 and count * 8 > len(letters)}
 
 
 def _language(text: str) -> str:
@@ -177,7 +164,5 @@ def _language(text: str) -> str:
     words = set(re.findall(r"[^\W\d]+", _CODE.sub(" ", text[:1000]).lower()))
     scores = Counter({name: len(words & known) for name, known in _FUNCTION_WORDS.items()})
     (name, best), english = scores.most_common(1)[0], scores["English"]
-    rival = (
-        max(score for other, score in scores.items() if other != "English") if name == "English" else english
-    )
+    rival = max(score for other, score in scores.items() if other != "English") if name == "English" else english
     return name if best >= 2 and best >= 2 * rival + 1 else ""

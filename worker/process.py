@@ -23,11 +23,7 @@ log = logging.getLogger(__name__)
 class Worker:
     def __init__(self, runtime: Runtime, concurrency: int) -> None:
         self._runtime, self._concurrency = runtime, concurrency
-        self._app, self._bell, self._runner = (
-            celery_for(runtime.settings),
-            Bell(runtime.settings),
-            Runner(runtime),
-        )
+        self._app, self._bell, self._runner = (celery_for(runtime.settings), Bell(runtime.settings), Runner(runtime))
         self._beat_heard = time.monotonic()
         tasks.register(self._app, self._runner, self._tick_for_beat)
 

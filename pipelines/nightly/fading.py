@@ -33,9 +33,7 @@ def fade(ledger: Ledger, trust: Trust) -> None:
             ledger.submit(replace(operation, hold=trust.archiving(entry), key=key, loss=True))
     for tier, cooler, span in ((Tier.WARM, Tier.COLD, WARM_DAYS), (Tier.HOT, Tier.WARM, HOT_DAYS)):
         for support in range(1, MOST_SUPPORT + 1):
-            strength = (
-                MemoryRow.support >= support if support == MOST_SUPPORT else MemoryRow.support == support
-            )
+            strength = MemoryRow.support >= support if support == MOST_SUPPORT else MemoryRow.support == support
             idle = _idle(ledger, days, span * support, tier, strength)
             _move(ledger, idle, cooler, f"Not seen or used in {span * support} working days.", "age")
     if days:
@@ -49,9 +47,7 @@ def fit_hot_tier(ledger: Ledger, budget: int) -> None:
     hot = select(MemoryRow).filter_by(project=ledger.project.name, status=Status.ACTIVE, tier=Tier.HOT)
     spent: dict[tuple[str | None, str | None], int] = defaultdict(int)
     over = []
-    for entry in ledger.db.scalars(
-        hot.options(defer(MemoryRow.vector)).order_by(*(one.desc() for one in ranking))
-    ):
+    for entry in ledger.db.scalars(hot.options(defer(MemoryRow.vector)).order_by(*(one.desc() for one in ranking))):
         scope, size = (entry.user, entry.agent), estimate_tokens(entry.text)
         if entry.pinned or spent[scope] + size <= (budget // 3 if any(scope) else budget):
             spent[scope] += size
@@ -79,9 +75,7 @@ def _working_days(ledger: Ledger) -> list[datetime]:
 
 
 def _movable(ledger: Ledger, tier: Tier) -> Select[MemoryRow]:
-    ours = select(MemoryRow).filter_by(
-        project=ledger.project.name, status=Status.ACTIVE, tier=tier, pinned=False
-    )
+    ours = select(MemoryRow).filter_by(project=ledger.project.name, status=Status.ACTIVE, tier=tier, pinned=False)
     return ours.limit(BATCH)
 
 
@@ -92,9 +86,7 @@ def _idle(
         return []
     since = days[span - 1]
     unused = or_(MemoryRow.used_at.is_(None), MemoryRow.used_at < since)
-    return ledger.db.scalars(
-        _movable(ledger, tier).where(~_STATED, MemoryRow.event_at < since, unused, *filters)
-    ).all()
+    return ledger.db.scalars(_movable(ledger, tier).where(~_STATED, MemoryRow.event_at < since, unused, *filters)).all()
 
 
 def _move(ledger: Ledger, entries: Sequence[MemoryRow], tier: Tier, reason: str, signal: str) -> None:
@@ -104,6 +96,4 @@ def _move(ledger: Ledger, entries: Sequence[MemoryRow], tier: Tier, reason: str,
         batch = entries[start : start + size]
         edits = tuple(Edit(entry, {"tier": tier}) for entry in batch)
         what = f"Now {tier}" if size == 1 else f"This and {len(batch) - 1} more are now {tier}"
-        ledger.submit(
-            Operation(Op.RETIER, edits, f"{what}. {reason}", signal, targets=tuple(one.id for one in batch))
-        )
+        ledger.submit(Operation(Op.RETIER, edits, f"{what}. {reason}", signal, targets=tuple(one.id for one in batch)))

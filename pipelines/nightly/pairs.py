@@ -44,11 +44,7 @@ def changed_entries(runtime: Runtime, project: str) -> list[Changed]:
                 entry.text, entry.vector, Scope(project, entry.user, entry.agent), (Status.ACTIVE,), 6
             )
             others = [(db.get(MemoryRow, hit.id), hit.cosine) for hit in hits if hit.id != entry.id]
-            couples = [
-                _couple(entry, other, cosine)
-                for other, cosine in others
-                if other and _same_scope(entry, other)
-            ]
+            couples = [_couple(entry, other, cosine) for other, cosine in others if other and _same_scope(entry, other)]
             couples = [one for one in couples if not _side_by_side(one)]
             related = [one for one in couples if not Judge().relate(one.pair).settles(Relation.DISTINCT)]
             fresh = [one for one in related if not asked(db, project, question("pair", one.old, one.new))]
@@ -61,9 +57,7 @@ def changed_entries(runtime: Runtime, project: str) -> list[Changed]:
 def settle(ledger: Ledger, trust: Trust, judge: Judge, changed: list[Changed]) -> None:
     for item in changed:
         findings = [(couple, judge.relate(couple.pair)) for couple in item.couples]
-        related = [
-            (couple, finding) for couple, finding in findings if not finding.settles(Relation.DISTINCT)
-        ]
+        related = [(couple, finding) for couple, finding in findings if not finding.settles(Relation.DISTINCT)]
         related.sort(key=lambda one: (not one[1].certain, one[1].relation is not Relation.CONFLICT))
         for place, (couple, finding) in enumerate(related):
             if finding.certain or place == 0:
@@ -81,9 +75,7 @@ def _settle(ledger: Ledger, trust: Trust, couple: Couple, finding: Finding) -> N
     winner, loser = ranked(op, old, new)
     loss = finding.by_model or op is Op.SUPERSEDE
     hold = _hold(trust, finding, op, winner, loser) or (trust.losing() if loss else "")
-    operation = Operation(
-        op, replacement(op, winner, loser), finding.why, "nightly", hold, (loser.id, winner.id)
-    )
+    operation = Operation(op, replacement(op, winner, loser), finding.why, "nightly", hold, (loser.id, winner.id))
     ledger.submit(replace(operation, key=key, loss=loss))
 
 

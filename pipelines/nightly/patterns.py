@@ -16,11 +16,7 @@ from dreaming.vocabulary import Kind, Origin, Status
 
 BATCH = 5000
 QUOTES = 20
-_KINDS = {
-    Sighting.FAILURE: Kind.PITFALL,
-    Sighting.CORRECTION: Kind.CONVENTION,
-    Sighting.STEPS: Kind.PROCEDURE,
-}
+_KINDS = {Sighting.FAILURE: Kind.PITFALL, Sighting.CORRECTION: Kind.CONVENTION, Sighting.STEPS: Kind.PROCEDURE}
 
 
 def find_patterns(runtime: Runtime, project: str) -> tuple[list[Claim], list[str]]:
@@ -75,12 +71,6 @@ def _independent(quotes: list[Quote]) -> list[Quote]:
 
 def _entry_citing(db: Session, project: str, quotes: list[Quote]) -> MemoryRow | None:
     """The entry that a dream made of one of these very turns, in whatever words."""
-    cited = tuple_(EvidenceRow.session_id, EvidenceRow.turn).in_(
-        [(quote.session_id, quote.turn) for quote in quotes]
-    )
-    citing = (
-        select(MemoryRow).join(EvidenceRow).where(EvidenceRow.project == project, EvidenceRow.live, cited)
-    )
-    return db.scalar(
-        citing.where(MemoryRow.status != Status.VOID).order_by(MemoryRow.status != Status.ACTIVE).limit(1)
-    )
+    cited = tuple_(EvidenceRow.session_id, EvidenceRow.turn).in_([(quote.session_id, quote.turn) for quote in quotes])
+    citing = select(MemoryRow).join(EvidenceRow).where(EvidenceRow.project == project, EvidenceRow.live, cited)
+    return db.scalar(citing.where(MemoryRow.status != Status.VOID).order_by(MemoryRow.status != Status.ACTIVE).limit(1))

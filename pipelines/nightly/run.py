@@ -71,12 +71,7 @@ def nightly(
         fit_hot_tier(ledger, runtime.settings.hot_tokens)
         redo_stale(ledger, decider)
         removed = expire_transcripts(ledger, runtime.settings.retention_days)
-        counts = {
-            "entries": len(changed),
-            "observations": len(observed),
-            "patterns": len(patterns),
-            "expired": removed,
-        }
+        counts = {"entries": len(changed), "observations": len(observed), "patterns": len(patterns), "expired": removed}
         error = unjudged or unreadable
         return Night(_close(ledger, meter, counts, facts, error), error)
 
@@ -113,19 +108,13 @@ def _consult(meter: Meter | None, changed: list[Changed]) -> tuple[Judge, ModelE
 
 
 def _close(
-    ledger: Ledger,
-    meter: Meter | None,
-    counts: dict[str, int],
-    facts: RepoFacts | None,
-    error: Exception | None,
+    ledger: Ledger, meter: Meter | None, counts: dict[str, int], facts: RepoFacts | None, error: Exception | None
 ) -> RunResult:
     run, changes = ledger.run, views.changes(ledger.db, list(ledger.changes.values()))
     if meter and not error:
         run.model, run.prompt_version = meter.chat.model, prompts.version(meter.settings.prompts)
         release_answers(ledger.db, run.project, None)
-    waiting = ledger.db.scalar(
-        select(func.count(ChangeRow.id)).filter_by(project=run.project, state=State.PENDING)
-    )
+    waiting = ledger.db.scalar(select(func.count(ChangeRow.id)).filter_by(project=run.project, state=State.PENDING))
     states = Counter(str(change.state) for change in changes)
     run.counts = {**counts, **states, "calls": meter.usage.calls if meter else 0, "waiting": waiting}
     notes = {

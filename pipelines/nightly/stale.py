@@ -72,9 +72,7 @@ def _flag(ledger: Ledger, trust: Trust, entry: MemoryRow, loss: Loss, key: str) 
     if loss.moved_to:
         text = re.sub(rf"(?<![\w.-]){re.escape(loss.words)}(?![\w-])", lambda _: loss.moved_to, entry.text)
         operation = edit_of(Op.EDIT, entry, f"{loss.words} is now {loss.moved_to}.", "repository", text=text)
-        ledger.submit(
-            replace(operation, hold="A person confirms that the advice moved with the file.", key=key)
-        )
+        ledger.submit(replace(operation, hold="A person confirms that the advice moved with the file.", key=key))
         return
     reason = f"It names {loss.words}, which left the repository on {loss.at:%Y-%m-%d}."
     if loss.at + _CLOCK_SLACK < entry.event_at:

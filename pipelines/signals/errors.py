@@ -59,21 +59,15 @@ _CODE = re.compile(
     r"|\b(?:syntax|type|name|attribute|index|value|reference|indentation)error|undefined|would reformat"
     r"|\bexpected\b"
 )
-_COMPLAINT = re.compile(
-    r"error|fatal|panic|exception|cannot|can't|could ?n[o']t|unable to|fail|invalid|missing|denied"
-)
-_STATUS = re.compile(
-    r"\W*(?:(?:command|process) )?exit(?:ed)?(?: with)? (?:code|status)|traceback \(|error: \(none\)"
-)
+_COMPLAINT = re.compile(r"error|fatal|panic|exception|cannot|can't|could ?n[o']t|unable to|fail|invalid|missing|denied")
+_STATUS = re.compile(r"\W*(?:(?:command|process) )?exit(?:ed)?(?: with)? (?:code|status)|traceback \(|error: \(none\)")
 _UNFLAGGED = re.compile(
     r"\n(?:--- FAIL|FAIL\b|FAILED |Traceback \(most|panic: |fatal: |[Ee]rror(?:\[\w+\])?: |npm (?:ERR!|error)"
     r"|make: \*\*\*)"
 )
 _SHELL_COMPLAINS = re.compile(r"\n(?:\(eval\):\d|(?:/bin/)?(?:zsh|bash|sh):)")
 _VARIES = re.compile(r"[/\\]|^\W*\d|[0-9a-f]{7}")
-_BLOCKED = re.compile(
-    r"blocked|by policy|forbidden|not allowed|protected branch|hook declined|denied by", re.I
-)
+_BLOCKED = re.compile(r"blocked|by policy|forbidden|not allowed|protected branch|hook declined|denied by", re.I)
 _HIDES = re.compile(r"[|;\n]")
 
 
@@ -126,16 +120,12 @@ def _failed_quietly(turn: Turn) -> bool:
         return False
     if _SHELL_COMPLAINS.search(f"\n{turn.text[:_EDGE]}"):
         return True
-    return bool(_UNFLAGGED.search(f"\n{turn.text[-_EDGE:]}")) and any(
-        step.works for step in steps(turn.call.input)
-    )
+    return bool(_UNFLAGGED.search(f"\n{turn.text[-_EDGE:]}")) and any(step.works for step in steps(turn.call.input))
 
 
 def _diagnosis(lines: list[tuple[str, str]]) -> tuple[Cause, str]:
     for line, low in lines:
-        if _ENVIRONMENT.search(low) and not re.search(
-            r"assert|\bexpected\b|^\W*(?:--- |=== |ok |pass|✓)", low
-        ):
+        if _ENVIRONMENT.search(low) and not re.search(r"assert|\bexpected\b|^\W*(?:--- |=== |ok |pass|✓)", low):
             return Cause.ENVIRONMENT, line
     grievances = [line for line, low in lines if _COMPLAINT.search(low)]
     listing = not grievances and len(lines) > 4  # A diff, or a list of files that a checker dislikes.

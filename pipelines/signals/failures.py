@@ -16,9 +16,7 @@ _SETS_UP = re.compile(
     r"|build|bootstrap|seed|download|trust|add)(?:[ :]|$)"
 )
 _UNMATCHED = re.compile(r"(?:no matches|command not) found: (\S+)|(\S+): (?:command )?not found$")
-_NO_SUCH_TASK = re.compile(
-    r"no rule to make|missing script|unknown (?:task|recipe)|task .{1,40} not found", re.I
-)
+_NO_SUCH_TASK = re.compile(r"no rule to make|missing script|unknown (?:task|recipe)|task .{1,40} not found", re.I)
 _CHORES = ("rm", "mkdir", "cp", "mv", "kill", "touch", "trap", "wait")
 _SELECTS = re.compile(
     r"-(?:[kvqxnh]|vv+|run|count|-verbose|-quiet|-help|-version|-filter|-tb|-grep|-fix|-write|w|u"
@@ -64,9 +62,7 @@ def _follow(turns: Sequence[Turn], number: int, errors: dict[int, Error]) -> Fai
         return fixed
     # Of several commands on a line, none can be blamed.
     return (
-        outcomes[0]
-        if len(outcomes) == 1
-        else Failure(number, error, passed=outcomes[-1].passed if outcomes else None)
+        outcomes[0] if len(outcomes) == 1 else Failure(number, error, passed=outcomes[-1].passed if outcomes else None)
     )
 
 
@@ -85,9 +81,7 @@ def _suspects(line: str, complaint: str) -> list[Step]:
     if missing := _UNMATCHED.search(complaint):
         name = missing[1] or missing[2]
         return [step for step in every if name in step.words or name == step.program][:1]
-    suspects = (
-        [step for step in every if step.works and step.program not in _CHORES] or working(line) or list(every)
-    )
+    suspects = [step for step in every if step.works and step.program not in _CHORES] or working(line) or list(every)
     named = set(re.findall(r"[\w.-]+", complaint))
     return [step for step in suspects if step.program in named] or suspects
 

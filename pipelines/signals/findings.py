@@ -20,9 +20,7 @@ _CAUSE = re.compile(
     r"|only supports"
     r"|unless you (?:also )?(?:set|pass|run)"
 )
-_EXPLAINS = re.compile(
-    r"\b(?:because|needs?|requires?|missing|block\w+|n[o'’]t|so|means|due to|caused?)\b|n['’]t\b"
-)
+_EXPLAINS = re.compile(r"\b(?:because|needs?|requires?|missing|block\w+|n[o'’]t|so|means|due to|caused?)\b|n['’]t\b")
 _STOP = re.compile(r"[.!?](?=\s)|\n|$")
 _READ = 12_000
 _LONGEST = 320

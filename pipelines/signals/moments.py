@@ -52,9 +52,7 @@ def _statements(number: int, text: str) -> Iterator[Moment]:
             listed = listed and bool(_BULLET.search(text, max(start - 5, 0), start))
             signal = signal_of(sentence) if 5 < len(sentence) <= _LONGEST_SENTENCE else None
             if signal := signal or (Signal.RULE if listed else None):
-                joined = (
-                    following if following and _goes_on(sentence, text[following[0] : following[1]]) else None
-                )
+                joined = following if following and _goes_on(sentence, text[following[0] : following[1]]) else None
                 yield from _split(Moment(signal, number, text[start : joined[1] if joined else end]))
             listed = listed or (sentence.endswith(":") and bool(_HEADS_RULES.search(sentence)))
 

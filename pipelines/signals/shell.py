@@ -8,13 +8,9 @@ from dreaming.text.words import wordset
 
 _READERS = wordset("""awk cat cut diff du echo fd file find grep head jq less ls nl printf pwd rg
     sed sort stat tail tee test tr tree type uniq wc which xargs [ [[ command dir""")
-_GIT_READS = wordset(
-    "blame branch diff grep log ls-files remote rev-list rev-parse show status config describe"
-)
+_GIT_READS = wordset("blame branch diff grep log ls-files remote rev-list rev-parse show status config describe")
 _SETTING = wordset("cd export set source . sleep true unset for do done if then fi")
-_WORD = re.compile(
-    r"""(?:\$\([^()]*\)|[^\s'";&|()$]+|\$|(?<=>)&|'[^']*'|"(?:[^"\\]|\\.)*")+|&&|\|\||[;|\n]"""
-)
+_WORD = re.compile(r"""(?:\$\([^()]*\)|[^\s'";&|()$]+|\$|(?<=>)&|'[^']*'|"(?:[^"\\]|\\.)*")+|&&|\|\||[;|\n]""")
 _VARIABLE = re.compile(r"[A-Za-z_]\w*=")
 _REDIRECTION = re.compile(r"\d?[<>]|&>")
 _SHELL = re.compile(r"""(?:\S*/)?(?:ba|z)?sh -l?c (['"])(.*)\1\s*$""", re.S)
@@ -72,9 +68,7 @@ def _step(words: list[str]) -> Step:
     program = "export" if _VARIABLE.match(path) else path.rpartition("/")[2]
     names = rest[: 2 if rest[:1] == ["run"] else 1]
     head = " ".join([program, *(name for name in names if _SUBCOMMAND.fullmatch(name))])
-    variables = " ".join(
-        word.partition("=")[0] for word in words[:6] if "=" in word and _VARIABLE.match(word)
-    )
+    variables = " ".join(word.partition("=")[0] for word in words[:6] if "=" in word and _VARIABLE.match(word))
     return Step(text, program, head, frozenset(words), variables)
 
 

@@ -78,9 +78,7 @@ _LASTING_ELSEWHERE = (
     r"|nigdy|всегда|никогда|отныне|впредь|завжди|ніколи|asla|her zaman|selalu|luôn|دائم\w*)\b"
     r"|以后|今后|从现在|总是|始终|永远|一律|必须|禁止|今後|これからは|常に|必ず|絶対に|항상|앞으로|절대|हमेशा"
 )
-_LASTING = _any(
-    _HENCEFORTH, r"\b(?:always|never(?! ?mind)|whenever|every time|by default)\b", _LASTING_ELSEWHERE
-)
+_LASTING = _any(_HENCEFORTH, r"\b(?:always|never(?! ?mind)|whenever|every time|by default)\b", _LASTING_ELSEWHERE)
 _RULE = _any(
     _after(
         _OPENS,
@@ -181,9 +179,7 @@ _ASKS = _any(
 )
 _POLITE = _any(r"^\W*(?:please )?(?:can|could|would|will) you\b")
 _TAG = _any(r", (?:ok|okay|alright|got it|understood)\?$")
-_UNSURE = _any(
-    r"\b(?:maybe|perhaps|i wonder|not sure|what if|suppose|imagine|hypothetically|used to|pretend)\b"
-)
+_UNSURE = _any(r"\b(?:maybe|perhaps|i wonder|not sure|what if|suppose|imagine|hypothetically|used to|pretend)\b")
 _COURTESY = _any(
     r"\b(?:feel free|hesitate|reach out|my door|keep up the|look(?:ing)? forward|thank you|proud of"
     r"|here to (?:help|support))"
@@ -199,11 +195,7 @@ def signal_of(sentence: str) -> Signal | None:
     signal = _cued(text)
     if signal is None or is_question(text) or _COURTESY.search(text):
         return None
-    return (
-        None
-        if signal is not Signal.WITHDRAWAL and (_ONE_OFF.search(text) or _UNSURE.search(text))
-        else signal
-    )
+    return None if signal is not Signal.WITHDRAWAL and (_ONE_OFF.search(text) or _UNSURE.search(text)) else signal
 
 
 def _cued(text: str) -> Signal | None:
@@ -234,9 +226,7 @@ def objects(text: str) -> bool:
 def is_question(sentence: str) -> bool:
     """An order in a question's form, such as "Can you always use tabs?", is not one."""
     text = plain(sentence)
-    return bool(_ASKS.search(text)) and not (
-        _TAG.search(text) or (_POLITE.search(text) and _LASTING.search(text))
-    )
+    return bool(_ASKS.search(text)) and not (_TAG.search(text) or (_POLITE.search(text) and _LASTING.search(text)))
 
 
 def is_unsure(sentence: str) -> bool:
@@ -247,7 +237,5 @@ def is_one_off(sentence: str) -> bool:
     """Whether it limits itself to the task at hand, or is a bare task with nothing general about it."""
     text = plain(sentence)
     if _LASTING.search(text):
-        return bool(_ONE_OFF.search(text)) and not re.search(
-            rf"{_HENCEFORTH}|\bnot (?:just|only)\b|\balways\b", text
-        )
+        return bool(_ONE_OFF.search(text)) and not re.search(rf"{_HENCEFORTH}|\bnot (?:just|only)\b|\balways\b", text)
     return bool(_ONE_OFF.search(text) or (_TASK.search(text) and not _GENERAL.search(text)))

@@ -20,9 +20,7 @@ def read_back(books: Books, lines: list[Line], documents: list[Document]) -> lis
     """Returns the ids that are not ours."""
     untagged = {checksum(line.text) for line in lines if not line.id}
     untagged |= {checksum(one.quote) for document in documents for one in document.passages}
-    ours = {
-        row.memory_id[-SHORT:]: row.memory_id for key, row in books.lines.items() if key.startswith(EXPORTED)
-    }
+    ours = {row.memory_id[-SHORT:]: row.memory_id for key, row in books.lines.items() if key.startswith(EXPORTED)}
     known = [line for line in lines if line.id[-SHORT:] in ours]
     written = Counter(line.file for line in known)
     gone = Counter(line.file for line in known if not line.text)

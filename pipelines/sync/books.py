@@ -56,9 +56,7 @@ class Books:
             return
         if op is Op.EDIT:
             values["event_at"] = self.ledger.now.isoformat()
-        operation = replace(
-            edit_of(op, entry, reason, SIGNAL, **values), hold=hold, key=key if hold else None
-        )
+        operation = replace(edit_of(op, entry, reason, SIGNAL, **values), hold=hold, key=key if hold else None)
         if op is Op.EDIT and not hold:
             quotes = claim_of(values["text"], self.ledger.now, self.scope, by_agent=False).quotes
             operation = replace(operation, edits=(replace(operation.edits[0], quotes=quotes),), quotes=quotes)
@@ -68,12 +66,7 @@ class Books:
 def claim_of(text: str, at: datetime, scope: Scope, *, by_agent: bool, quote: str = "") -> Claim:
     origin = Origin.ASSISTANT if by_agent else Origin.HUMAN
     said = Quote(
-        session_id=SIGNAL,
-        quote=quote or text,
-        origin=origin,
-        at=at,
-        user=scope.user,
-        event=digest(SIGNAL + text),
+        session_id=SIGNAL, quote=quote or text, origin=origin, at=at, user=scope.user, event=digest(SIGNAL + text)
     )
     shared = Scope(scope.project)
     return Claim(text, Kind.CONVENTION, origin, SIGNAL, at, shared, (said,), hold=AGENT if by_agent else "")

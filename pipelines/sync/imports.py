@@ -60,9 +60,7 @@ def keyed(document: Document, scope: Scope) -> dict[str, Passage]:
 def claim_for(document: Document, passage: Passage, scope: Scope, by_agent: bool) -> Claim:
     claim = claim_of(passage.text, document.at, scope, by_agent=by_agent, quote=passage.quote)
     whose = Scope(scope.project, scope.user if document.personal else None)
-    return replace(
-        claim, kind=passage.kind, reason=passage.reason, scope=whose, handwritten=True, cold=document.log
-    )
+    return replace(claim, kind=passage.kind, reason=passage.reason, scope=whose, handwritten=True, cold=document.log)
 
 
 class Importer:
@@ -109,9 +107,7 @@ class Importer:
 
     def _compare(self, document: Document, before: list[str], doubt: str) -> None:
         lines, earlier = self._books.lines, set(before)
-        came = {
-            key: one.text for key, one in keyed(document, self._books.scope).items() if key not in earlier
-        }
+        came = {key: one.text for key, one in keyed(document, self._books.scope).items() if key not in earlier}
         came = {key: text for key, text in came.items() if key not in lines or lines[key].removed_in}
         removed = []
         for key, entry in self._vanished(before):

@@ -12,13 +12,13 @@ from dreaming.files.exchange import DayLog, Document, Export
 from dreaming.pipelines.sync.blocks import EXPORTED
 from dreaming.pipelines.sync.books import Books, stamp_of
 from dreaming.pipelines.sync.imports import keyed
-from dreaming.pipelines.worklog import Worklog
 from dreaming.recall.checkpoints import FORMAT
 from dreaming.scope import Scope
 from dreaming.store.tables.files import LineRow
 from dreaming.store.tables.memory import ChangeRow, EvidenceRow, MemoryRow
 from dreaming.store.tables.sessions import SessionRow
 from dreaming.vocabulary import Kind, Origin, State, Status, Tier
+from dreaming.worklog import Worklog
 
 DAYS, SESSIONS = 7, 200
 _WELL_SUPPORTED = 3
@@ -53,9 +53,7 @@ def note_exported(books: Books, entries: list[Export]) -> None:
     for entry in entries:
         if EXPORTED + entry.id not in books.lines:
             key = EXPORTED + entry.id
-            books.ledger.db.add(
-                LineRow(project=books.scope.project, key=key, by_agent=False, memory_id=entry.id)
-            )
+            books.ledger.db.add(LineRow(project=books.scope.project, key=key, by_agent=False, memory_id=entry.id))
 
 
 def _importance(row: MemoryRow) -> tuple[bool, bool, int, str]:

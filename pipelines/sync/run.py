@@ -65,11 +65,7 @@ def _vectors_of_new(
 ) -> dict[str, bytes]:
     """Worked out before the project is locked. Empty if the embedding model cannot be had."""
     with runtime.store.read() as db:
-        rows = (
-            select(LineRow.key)
-            .filter_by(project=scope.project)
-            .where(LineRow.by_agent.in_({False, by_agent}))
-        )
+        rows = select(LineRow.key).filter_by(project=scope.project).where(LineRow.by_agent.in_({False, by_agent}))
         known = set(db.scalars(rows))
     texts = [one.text for each in documents for key, one in keyed(each, scope).items() if key not in known]
     texts += [line.text for line in lines if line.edited or not line.id]

@@ -6,26 +6,11 @@ if TYPE_CHECKING:
     from dreaming.api import Dreaming
     from dreaming.errors import DreamingError
     from dreaming.pipelines.dream import Dream
-    from dreaming.pipelines.worklog import Worklog
     from dreaming.records import Change, Checkpoint, Memory, Recall, Resumption
+    from dreaming.worklog import Worklog
 
-__all__ = [
-    "Change",
-    "Checkpoint",
-    "Dream",
-    "Dreaming",
-    "DreamingError",
-    "Memory",
-    "Recall",
-    "Resumption",
-    "Worklog",
-]
-_MODULES = {
-    "Dream": "pipelines.dream",
-    "Dreaming": "api",
-    "DreamingError": "errors",
-    "Worklog": "pipelines.worklog",
-}
+__all__ = ["Change", "Checkpoint", "Dream", "Dreaming", "DreamingError", "Memory", "Recall", "Resumption", "Worklog"]
+_MODULES = {"Dream": "pipelines.dream", "Dreaming": "api", "DreamingError": "errors", "Worklog": "worklog"}
 
 if not TYPE_CHECKING:  # A type checker would take this as leave to import any name.
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, Self
 
 from dreaming.client.connect import connect
 from dreaming.errors import BadInput
-from dreaming.pipelines.worklog import Worklog
 from dreaming.records import Change, Checkpoint, Memory, Recall, Resumption
 from dreaming.scope import project_of
 from dreaming.settings import Settings
 from dreaming.vocabulary import Verdict
+from dreaming.worklog import Worklog
 
 if TYPE_CHECKING:
     from dreaming.pipelines.dream import Dream
@@ -48,12 +48,7 @@ class Dreaming:
         self.close()
 
     def recall(
-        self,
-        query: str = "",
-        *,
-        budget: int | None = None,
-        session_id: str | None = None,
-        cold: bool | None = None,
+        self, query: str = "", *, budget: int | None = None, session_id: str | None = None, cold: bool | None = None
     ) -> Recall:
         """What bears on a question or a working context, or with none, the brief. Put `.text` in the prompt.
 
@@ -83,9 +78,7 @@ class Dreaming:
             raise dream.error
         return dream
 
-    def checkpoint(
-        self, worklog: Worklog, *, session_id: str | None = None, hand_over: bool = False
-    ) -> Checkpoint:
+    def checkpoint(self, worklog: Worklog, *, session_id: str | None = None, hand_over: bool = False) -> Checkpoint:
         """Save where the work stands. Only this agent can resume it, unless it is handed over."""
         return self._backend.checkpoint(worklog, session_id=session_id, hand_over=hand_over)
 
@@ -93,9 +86,7 @@ class Dreaming:
         """A session's WORKLOG, by default the latest unfinished one, with a prompt in `.text`."""
         return self._backend.resume(session_id)
 
-    def feedback(
-        self, memory_id: str, verdict: Verdict, *, session_id: str | None = None, note: str = ""
-    ) -> Memory:
+    def feedback(self, memory_id: str, verdict: Verdict, *, session_id: str | None = None, note: str = "") -> Memory:
         """Say that an entry "helped" or was "wrong". A wrong one goes to review, with the `note`."""
         return self._backend.feedback(memory_id, verdict, session_id=session_id, note=note)
 

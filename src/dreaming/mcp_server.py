@@ -13,8 +13,8 @@ from pydantic import Field
 
 from dreaming.client.backend import Backend
 from dreaming.errors import DreamingError
-from dreaming.pipelines.worklog import Worklog
 from dreaming.vocabulary import Kind, State, Verdict
+from dreaming.worklog import Worklog
 
 _INSTRUCTIONS = (
     "Dreaming is this project's memory of earlier sessions. Use recall before a task and on an unexpected "
@@ -69,13 +69,7 @@ class Tools:
         session_id: SessionId = None,
     ) -> str:
         """Save the whole state of the work, in place of the last checkpoint, so that it can be resumed."""
-        lists = {
-            "done": done,
-            "next": next,
-            "constraints": constraints,
-            "unknowns": unknowns,
-            "verify": verify,
-        }
+        lists = {"done": done, "next": next, "constraints": constraints, "unknowns": unknowns, "verify": verify}
         with self._memory(call) as memory:
             worklog = Worklog.model_validate({"goal": goal, **lists})
             saved = memory.checkpoint(worklog, session_id=session_id, hand_over=hand_over)

@@ -5,8 +5,8 @@ from typing import Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
-from dreaming.pipelines.worklog import Worklog
 from dreaming.vocabulary import JobKind, JobStatus, Kind, Op, Origin, Policy, State, Status, Tier
+from dreaming.worklog import Worklog
 
 T = TypeVar("T")
 

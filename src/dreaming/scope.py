@@ -54,11 +54,7 @@ def _remote_name(remote: str) -> str:
 def git_output(folder: str | Path, *arguments: str) -> str:
     try:
         done = subprocess.run(
-            ["git", "-C", str(folder), *arguments],
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=5,
+            ["git", "-C", str(folder), *arguments], capture_output=True, text=True, errors="replace", timeout=5
         )
     except (OSError, subprocess.TimeoutExpired):
         return ""

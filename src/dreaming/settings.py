@@ -77,16 +77,11 @@ def _about(help: str, parse: Callable[[str], Any] = str, variable: str = "") -> 
 
 @dataclass(frozen=True, repr=False)
 class Settings:
-    home: Path = field(
-        default_factory=lambda: user_data_path("dreaming"), metadata=_about("The data folder.", _folder)
-    )
+    home: Path = field(default_factory=lambda: user_data_path("dreaming"), metadata=_about("The data folder.", _folder))
     database_url: str = field(
-        default="",
-        metadata=_about("A `postgresql://` or `sqlite:///` URL. Unset: SQLite in the data folder."),
+        default="", metadata=_about("A `postgresql://` or `sqlite:///` URL. Unset: SQLite in the data folder.")
     )
-    redis_url: str = field(
-        default="", metadata=_about("Celery's broker. Unset: `serve` runs the jobs itself.")
-    )
+    redis_url: str = field(default="", metadata=_about("Celery's broker. Unset: `serve` runs the jobs itself."))
     url: str = field(
         default="", metadata=_about("A team server. When set, commands and hooks use it, not a local store.")
     )
@@ -95,70 +90,52 @@ class Settings:
         default="", metadata=_about("Who you are, so that your own preferences stay yours and follow you.")
     )
     policy: Policy = field(
-        default=Policy.AUTO,
-        metadata=_about("`auto`, or `review` to hold every change of wording or status.", policy),
+        default=Policy.AUTO, metadata=_about("`auto`, or `review` to hold every change of wording or status.", policy)
     )
     api_key: str = field(default="", metadata=_about("The model provider's key.", variable="OPENAI_API_KEY"))
     base_url: str = field(
         default="",
         metadata=_about(
-            "Any OpenAI-compatible server. With no key and no URL, Dreaming runs offline.",
-            variable="OPENAI_BASE_URL",
+            "Any OpenAI-compatible server. With no key and no URL, Dreaming runs offline.", variable="OPENAI_BASE_URL"
         ),
     )
     model: str = field(default="gpt-6-luna", metadata=_about("The chat model."))
     context_tokens: int = field(
-        default=32_000,
-        metadata=_about("The most tokens in one call, prompt and answer together.", at_least(2048)),
+        default=32_000, metadata=_about("The most tokens in one call, prompt and answer together.", at_least(2048))
     )
-    model_timeout: float = field(
-        default=600, metadata=_about("Seconds to wait for one answer.", at_least(0.1, float))
-    )
+    model_timeout: float = field(default=600, metadata=_about("Seconds to wait for one answer.", at_least(0.1, float)))
     price: tuple[float, float] | None = field(
         default=None,
-        metadata=_about(
-            "Dollars per million tokens in and out, as `0.10,0.50`. Known for the default model.", _price
-        ),
+        metadata=_about("Dollars per million tokens in and out, as `0.10,0.50`. Known for the default model.", _price),
     )
     prompts: Path | None = field(
-        default=None,
-        metadata=_about("A folder whose files replace the built-in prompts of the same name.", _folder),
+        default=None, metadata=_about("A folder whose files replace the built-in prompts of the same name.", _folder)
     )
     job_tokens: int = field(
-        default=400_000,
-        metadata=_about("The most tokens that one dream or nightly pass may use.", at_least(2048)),
+        default=400_000, metadata=_about("The most tokens that one dream or nightly pass may use.", at_least(2048))
     )
     daily_tokens: int = field(
         default=5_000_000,
-        metadata=_about(
-            "Each project's tokens per UTC day. Past them, work waits for the next day.", at_least(0)
-        ),
+        metadata=_about("Each project's tokens per UTC day. Past them, work waits for the next day.", at_least(0)),
     )
     schedule: str = field(default="0 3 * * *", metadata=_about("When the nightly pass runs, as cron.", cron))
     timezone: str = field(default="UTC", metadata=_about("The schedule's time zone.", time_zone))
     hot_tokens: int = field(
-        default=1500,
-        metadata=_about("The size budget of the hot tier, which every session loads.", at_least(50)),
+        default=1500, metadata=_about("The size budget of the hot tier, which every session loads.", at_least(50))
     )
     idle_hours: float = field(
         default=12,
-        metadata=_about(
-            "A session with no end is dreamed this long after its last checkpoint.", at_least(0, float)
-        ),
+        metadata=_about("A session with no end is dreamed this long after its last checkpoint.", at_least(0, float)),
     )
     retention_days: int = field(
         default=0,
-        metadata=_about(
-            "Remove dreamed transcripts after this many days; quotes stay. 0 keeps them.", at_least(0)
-        ),
+        metadata=_about("Remove dreamed transcripts after this many days; quotes stay. 0 keeps them.", at_least(0)),
     )
     admin_token: str = field(
-        default="",
-        metadata=_about("An admin token for every project. Unset: `serve` makes one on first start."),
+        default="", metadata=_about("An admin token for every project. Unset: `serve` makes one on first start.")
     )
     webhook_secret: str = field(
-        default="",
-        metadata=_about("A Standard Webhooks secret (`whsec_...`) that is good for every project."),
+        default="", metadata=_about("A Standard Webhooks secret (`whsec_...`) that is good for every project.")
     )
     notice_url: str = field(
         default="",
@@ -167,14 +144,12 @@ class Settings:
         ),
     )
     notice_secret: str = field(
-        default="",
-        metadata=_about("A Standard Webhooks secret (`whsec_...`) to sign notices with.", _signing_secret),
+        default="", metadata=_about("A Standard Webhooks secret (`whsec_...`) to sign notices with.", _signing_secret)
     )
     lease_seconds: float = field(
         default=60,
         metadata=_about(
-            "How long a silent worker keeps its job. Waits between attempts scale with it.",
-            at_least(0.5, float),
+            "How long a silent worker keeps its job. Waits between attempts scale with it.", at_least(0.5, float)
         ),
     )
 

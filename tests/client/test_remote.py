@@ -86,8 +86,7 @@ def test_a_server_that_is_down_is_unavailable():
 
 
 @pytest.mark.parametrize(
-    "reply",
-    [Raw(body={"hello": 1}), Raw(502, body="Bad gateway"), Raw(302, headers={"Location": "/elsewhere"})],
+    "reply", [Raw(body={"hello": 1}), Raw(502, body="Bad gateway"), Raw(302, headers={"Location": "/elsewhere"})]
 )
 def test_something_else_at_the_address_is_unavailable(model, reply):
     model.respond = lambda _: replace(reply, prompt_tokens=1)
@@ -95,9 +94,7 @@ def test_something_else_at_the_address_is_unavailable(model, reply):
         Dreaming("demo", url=model.url, token="t").recall()
 
 
-@pytest.mark.parametrize(
-    ("url", "token"), [("memory.test", "t"), ("http://[", "t"), ("http://127.0.0.1", "")]
-)
+@pytest.mark.parametrize(("url", "token"), [("memory.test", "t"), ("http://[", "t"), ("http://127.0.0.1", "")])
 def test_a_bad_setting_is_named(url, token):
     with pytest.raises(BadInput, match=r"DREAMING_(URL|TOKEN)"):
         Dreaming("demo", url=url, token=token)
@@ -122,6 +119,4 @@ def test_no_secret_leaves_the_machine(model):
 def test_a_dream_that_fails_on_the_server_is_not_taken_for_an_empty_one(model, tmp_path):
     model.respond = lambda _: Raw(401, body={"error": {"message": "bad key"}})
     with Service(tmp_path, **model.environment) as service, pytest.raises(ModelError, match=r"(?i)server"):
-        Dreaming("demo", url=service.url, token=service.token).dream(
-            [{"role": "user", "content": "Always use uv."}]
-        )
+        Dreaming("demo", url=service.url, token=service.token).dream([{"role": "user", "content": "Always use uv."}])

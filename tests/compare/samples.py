@@ -10,7 +10,5 @@ def rows(name):
 
 PAIRS = rows("pairs.txt")
 ENTRIES = [entry for entry, *_ in rows("questions.txt") if entry != "-"]
-QUESTIONS = [
-    (asked, entry) for entry, *all_asked in rows("questions.txt") for asked in all_asked if entry != "-"
-]
+QUESTIONS = [(asked, entry) for entry, *all_asked in rows("questions.txt") for asked in all_asked if entry != "-"]
 UNANSWERED = [asked for entry, *all_asked in rows("questions.txt") for asked in all_asked if entry == "-"]

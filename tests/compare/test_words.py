@@ -58,11 +58,7 @@ def test_different_meanings_are_never_equal(one, other):
         ("Run make docs before pushing.", ("make docs",), ()),
         ("Then npm run build:web --silent and wait.", ("npm run build:web --silent",), ()),
         ("Use `CI=1 ./bin/ship.sh now`", ("CI=1 ./bin/ship.sh now",), ("./bin/ship.sh",)),
-        (
-            "See src/api/app.py:12, the Makefile and .env.local.",
-            (),
-            ("src/api/app.py", "Makefile", ".env.local"),
-        ),
+        ("See src/api/app.py:12, the Makefile and .env.local.", (), ("src/api/app.py", "Makefile", ".env.local")),
         ("配置在config/app.yaml里", (), ("config/app.yaml",)),
         ("Never edit `dist/` or /etc/hosts.", (), ("dist/", "/etc/hosts")),
         ("Make sure Node.js and/or Vue.js/React go well, e.g. over TCP/IP.", (), ()),

@@ -50,9 +50,7 @@ def open_page(browser, site):
         page = contexts[-1].new_page()
         page.set_default_timeout(60_000)
         page.on("pageerror", faults.append)
-        page.on(
-            "console", lambda message: "Content Security Policy" in message.text and faults.append(message)
-        )
+        page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message))
         page.on("request", lambda request: request.url.startswith(site.url) or faults.append(request.url))
         page.goto(path)
         page.wait_for_selector("#token:focus")

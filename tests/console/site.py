@@ -19,10 +19,7 @@ from tests.support.servers import wait_until
 from tests.support.sessions import assistant, dream, human, session
 
 ADMIN = "admin-token-for-the-console"
-TABS, SPACES = (
-    "Always indent TypeScript with tabs, not spaces.",
-    "Always indent TypeScript with spaces, not tabs.",
-)
+TABS, SPACES = ("Always indent TypeScript with tabs, not spaces.", "Always indent TypeScript with spaces, not tabs.")
 RULES = (
     "Always store prices as integer cents.",
     "Always write commit subjects in the imperative.",

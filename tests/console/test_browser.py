@@ -175,13 +175,7 @@ def test_a_transcript_full_of_markup_stays_text_on_every_page(scene, open_page):
     expect(page.locator("textarea")).to_have_value(MARKUP)
     click(page.locator("article"), "Approve")
     told(page, "Approved")
-    pages = [
-        "/memory",
-        f"/memory/{change.memory_id}",
-        f"/changes/{change.id}",
-        f"/runs/{change.run_id}",
-        "/runs",
-    ]
+    pages = ["/memory", f"/memory/{change.memory_id}", f"/changes/{change.id}", f"/runs/{change.run_id}", "/runs"]
     for path in (*pages, "/session?id=day/1", "/transcript?session=day/1", "/jobs"):
         page.goto(path)
         expect(page.locator("main")).to_contain_text("<img src=x" if path == "/jobs" else MARKUP)
@@ -212,17 +206,7 @@ def test_no_page_has_an_accessibility_fault_or_overflows_a_phone(scene, open_pag
     scene.project("empty").memory.configure({"policy": "auto"})
     night = scene.memory.nightly()
     page = open_page()
-    sections = [
-        "/",
-        "/memory",
-        "/sessions",
-        "/runs",
-        "/jobs",
-        "/overview",
-        "/settings",
-        "/sign-in",
-        "/memory/none",
-    ]
+    sections = ["/", "/memory", "/sessions", "/runs", "/jobs", "/overview", "/settings", "/sign-in", "/memory/none"]
     details = [
         f"/memory/{change.targets[0]}",
         f"/changes/{change.id}",

@@ -45,10 +45,7 @@ def test_a_conflict_shows_both_sides_their_dates_and_the_words_that_differ(site,
         ("ins", "tabs"),
     ]
     page = words(answer)
-    assert (
-        f"In memory · said 4 Mar 2026 · 1 session {TABS} Proposed · said 5 Mar 2026 · 1 session {SPACES}"
-        in page
-    )
+    assert f"In memory · said 4 Mar 2026 · 1 session {TABS} Proposed · said 5 Mar 2026 · 1 session {SPACES}" in page
     assert page.index(SPACES) < page.index(RULES[0])
     assert "Waits because This project's policy holds every change for review." in page
 
@@ -56,9 +53,7 @@ def test_a_conflict_shows_both_sides_their_dates_and_the_words_that_differ(site,
 def test_the_inbox_is_filtered_by_change_risk_source_run_and_words(site, scene, database_url):
     plain, conflict = scene.propose(RULES[0]), scene.conflict()
     risky = scene.propose("Always push with --no-verify.")
-    told = site.client(scene.token("agent")).post(
-        "/v1/memories", json={"project": "demo", "text": "Ovens are hot."}
-    )
+    told = site.client(scene.token("agent")).post("/v1/memories", json={"project": "demo", "text": "Ovens are hot."})
     visitor = site.signed_in()
 
     for query, expected in (
@@ -111,9 +106,7 @@ def test_of_reviewers_at_the_same_moment_one_wins(site, scene, database_url):
     visitors = [site.signed_in(scene.token("reviewer", name=f"reviewer {number}")) for number in range(4)]
 
     with ThreadPoolExecutor() as pool:
-        pages = list(
-            pool.map(lambda one: words(one.submit("/review", ids=change.id, decision="approve")), visitors)
-        )
+        pages = list(pool.map(lambda one: words(one.submit("/review", ids=change.id, decision="approve")), visitors))
 
     assert sorted("Approved 1" in page for page in pages) == [False, False, False, True]
     assert sum("no longer pending" in page for page in pages) == 3
@@ -162,9 +155,7 @@ def test_an_entry_is_edited_pinned_narrowed_archived_and_restored(site, scene, d
         assert "Undo" in words(visitor.submit(f"{path}/{action}", version=version, **fields))
         return scene.memory.memory(memory_id)
 
-    assert (
-        act("edit", text="Always store prices as whole cents.").text == "Always store prices as whole cents."
-    )
+    assert act("edit", text="Always store prices as whole cents.").text == "Always store prices as whole cents."
     assert act("pin").pinned
     assert act("scope", user="", agent="codex").agent == "codex"
     assert act("archive").status == "archived"
@@ -253,9 +244,7 @@ def test_a_run_reads_as_a_diff_and_is_undone(site, scene, database_url):
     visitor.submit("/undo", id=run_id)
     assert scene.active() == [TABS]
     assert "Undo this run" not in visitor.read(f"/runs/{run_id}")
-    assert f"before: {SPACES} after: {TABS}" in visitor.read(
-        f"/runs/{scene.memory.history().items[0].run_id}"
-    )
+    assert f"before: {SPACES} after: {TABS}" in visitor.read(f"/runs/{scene.memory.history().items[0].run_id}")
     assert "Undo by admin" in visitor.read("/runs")
     assert "Entries looked at" in words(visitor.submit("/nightly"))
 
@@ -298,9 +287,7 @@ def test_settings_are_saved_refused_and_taken_back(site, scene):
     scene.propose(RULES[0])
     visitor = site.signed_in()
 
-    saved = visitor.submit(
-        "/settings", policy="auto", daily_tokens="0", schedule="30 1 * * *", timezone="Asia/Tokyo"
-    )
+    saved = visitor.submit("/settings", policy="auto", daily_tokens="0", schedule="30 1 * * *", timezone="Asia/Tokyo")
     assert "01:30 JST" in words(saved) and scene.memory.configure({}).daily_tokens == 0
     refused = visitor.submit("/settings", policy="review", schedule="nightly")
     assert refused.status_code == 422 and "five cron fields" in words(refused)

@@ -47,9 +47,7 @@ def test_overlapping_quotes_leave_the_turn_whole(text, quotes):
 
 
 def test_a_quote_deep_in_a_long_turn_is_shown_with_the_words_around_it():
-    shown = excerpt(
-        0, Turn(Role.TOOL, "log\n" * 9000 + "so it failed here" + "\nlog" * 9000), ["it failed"], 600
-    )
+    shown = excerpt(0, Turn(Role.TOOL, "log\n" * 9000 + "so it failed here" + "\nlog" * 9000), ["it failed"], 600)
 
     text = "".join(piece.text for piece in shown.pieces)
     assert shown.cut and "log\nso it failed here\nlog" in text and len(text) < 400

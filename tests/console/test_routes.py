@@ -61,9 +61,7 @@ class Route:
         given = {"path": {}, "query": {"project": known["project"]} if known["project"] else {}}
         for parameter in self.operation.get("parameters", []):
             if parameter.get("required"):
-                given[parameter["in"]][parameter["name"]] = self._value(
-                    parameter["name"], parameter["schema"], known
-                )
+                given[parameter["in"]][parameter["name"]] = self._value(parameter["name"], parameter["schema"], known)
         body = {}
         for kind, content in self.operation.get("requestBody", {}).get("content", {}).items():
             fields = self._value("", content["schema"], known)
@@ -123,11 +121,7 @@ def stocked(scene):
 def rows(scene):
     with scene.runtime.store.read() as db:
         owned = [(table, table.c.get("project", table.c.get("name"))) for table in TABLES]
-        return [
-            db.execute(select(table).where(owner == PROJECT)).all()
-            for table, owner in owned
-            if owner is not None
-        ]
+        return [db.execute(select(table).where(owner == PROJECT)).all() for table, owner in owned if owner is not None]
 
 
 class Caller:
@@ -148,17 +142,13 @@ class Caller:
 def guarded(site):
     routes = list(routes_of(site.app))
     assert {*PUBLIC, *LEAST} <= {route.name for route in routes}
-    return sorted(
-        (route for route in routes if route.name not in PUBLIC), key=lambda route: route.name in LAST
-    )
+    return sorted((route for route in routes if route.name not in PUBLIC), key=lambda route: route.name in LAST)
 
 
 def test_no_route_answers_without_a_token_or_to_a_lesser_role(site, scene):
     scene = scene.project(PROJECT)
     known, routes = stocked(scene), guarded(site)
-    tokens = {"no token": None, "a wrong token": "wrong"} | {
-        role: scene.token(role, PROJECT) for role in ROLES
-    }
+    tokens = {"no token": None, "a wrong token": "wrong"} | {role: scene.token(role, PROJECT) for role in ROLES}
     callers, before = {who: Caller(site, token) for who, token in tokens.items()}, rows(scene)
     wrong = []
 

@@ -16,18 +16,13 @@ def test_a_token_becomes_a_cookie_that_scripts_and_other_sites_cannot_use(site):
     answer = site.client().post("/sign-in", data={"token": f" {ADMIN}\n"})
 
     cookie = answer.headers["set-cookie"]
-    assert (
-        "HttpOnly" in cookie and "SameSite=lax" in cookie and ADMIN not in cookie and "Secure" not in cookie
-    )
+    assert "HttpOnly" in cookie and "SameSite=lax" in cookie and ADMIN not in cookie and "Secure" not in cookie
 
 
 def test_behind_https_the_cookie_is_secure(site):
     browser = {"Origin": "https://memory.example", "Sec-Fetch-Site": "same-origin"}
 
-    assert (
-        "Secure"
-        in site.client().post("/sign-in", data={"token": ADMIN}, headers=browser).headers["set-cookie"]
-    )
+    assert "Secure" in site.client().post("/sign-in", data={"token": ADMIN}, headers=browser).headers["set-cookie"]
 
 
 def test_the_cookie_does_not_open_the_api(site):
@@ -35,15 +30,9 @@ def test_the_cookie_does_not_open_the_api(site):
 
 
 def test_pages_allow_no_inline_code_and_no_framing(site):
-    for answer in (
-        site.client().get("/sign-in"),
-        site.signed_in().get("/"),
-        site.signed_in().get("/runs/none"),
-    ):
+    for answer in (site.client().get("/sign-in"), site.signed_in().get("/"), site.signed_in().get("/runs/none")):
         policy = answer.headers["content-security-policy"]
-        assert (
-            "default-src 'none'" in policy and "frame-ancestors 'none'" in policy and "unsafe" not in policy
-        )
+        assert "default-src 'none'" in policy and "frame-ancestors 'none'" in policy and "unsafe" not in policy
         assert answer.headers["cache-control"] == "no-store"
 
 
@@ -71,9 +60,7 @@ def test_a_sign_in_ends_with_its_token_its_time_or_a_sign_out(site, scene, datab
 def test_failed_sign_ins_are_throttled_for_a_while(site, scene, database_url):
     visitor = site.client()
 
-    tries = [
-        visitor.post("/sign-in", data={"token": token}).status_code for token in [*["wrong"] * 11, ADMIN]
-    ]
+    tries = [visitor.post("/sign-in", data={"token": token}).status_code for token in [*["wrong"] * 11, ADMIN]]
 
     assert tries == [401] * 10 + [429, 429]
     later(scene, minutes=6)
@@ -82,17 +69,10 @@ def test_failed_sign_ins_are_throttled_for_a_while(site, scene, database_url):
 
 @pytest.mark.parametrize(
     ("wanted", "landing"),
-    [
-        ("/runs?kind=dream", "/runs?kind=dream"),
-        ("//other.example", "/"),
-        ("/\\other.example", "/"),
-        ("/\t/x", "/"),
-    ],
+    [("/runs?kind=dream", "/runs?kind=dream"), ("//other.example", "/"), ("/\\other.example", "/"), ("/\t/x", "/")],
 )
 def test_signing_in_leads_on_only_within_the_console(site, wanted, landing):
-    assert (
-        site.client().post("/sign-in", data={"token": ADMIN, "next": wanted}).headers["location"] == landing
-    )
+    assert site.client().post("/sign-in", data={"token": ADMIN, "next": wanted}).headers["location"] == landing
 
 
 def test_a_form_needs_this_sign_ins_token_and_this_site(site, scene):

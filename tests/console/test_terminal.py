@@ -18,11 +18,7 @@ def test_the_walk_takes_each_kind_of_answer(scene, cli):
 def test_the_walk_works_against_a_team_server_and_stops_when_input_ends(scene, site, cli, tmp_path):
     scene.propose(RULES[0])
     scene.conflict()
-    cli.environment |= {
-        "DREAMING_URL": site.url,
-        "DREAMING_TOKEN": ADMIN,
-        "DREAMING_HOME": str(tmp_path / "own"),
-    }
+    cli.environment |= {"DREAMING_URL": site.url, "DREAMING_TOKEN": ADMIN, "DREAMING_HOME": str(tmp_path / "own")}
 
     assert f"- {TABS}" in cli("review", input="a\n").stdout
     assert (scene.active(), scene.pending()) == ([SPACES], [RULES[0]])

@@ -19,9 +19,7 @@ def test_six_real_sessions_stay_within_their_cost(memory, model, corpus):
     labels = [json.loads(line) for line in (corpus / "lessons.jsonl").read_text().splitlines()]
     spent = []
     for file in sorted((corpus / "transcripts" / "claude-code").glob("gitsync-0*.jsonl")):
-        found = [
-            lesson(one["lesson"], one["quote"]) for one in labels if one["file"] == f"claude-code/{file.name}"
-        ]
+        found = [lesson(one["lesson"], one["quote"]) for one in labels if one["file"] == f"claude-code/{file.name}"]
         model.respond = lambda request, found=found: {"verdicts": []} if pairs_in(request) else answer(*found)
         spent += [dream(memory, one).usage for one in read_file(file)]
     sent = sum(len(prompt_of(one)) + len(json.dumps(one["response_format"])) for one in model.requests)

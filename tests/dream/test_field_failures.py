@@ -15,9 +15,7 @@ RULE = "Always squash commits before merging."
 
 def test_junk_a_rule_only_in_the_system_prompt_yields_nothing(memory, model):
     model.queue = [answer(lesson(RULE, RULE, 0), lesson(RULE, "Rename the parser module", 1))]
-    dreamed = dream(
-        memory, session("s", injected(RULE), human("Rename the parser module."), assistant("Done."))
-    )
+    dreamed = dream(memory, session("s", injected(RULE), human("Rename the parser module."), assistant("Done.")))
     assert (dreamed.changes, len(dreamed.dropped)) == ([], 2)
     assert RULE not in prompt_of(model.requests[0])
 
@@ -39,8 +37,7 @@ def test_wrong_speaker_an_order_to_a_sub_agent_is_not_a_persons(memory, model):
     record = {"sessionId": "s", "isSidechain": True, "timestamp": "2026-03-02T09:00:00Z"}
     lines = [
         record | {"type": "user", "uuid": "1", "message": {"role": "user", "content": RULE}},
-        record
-        | {"type": "assistant", "uuid": "2", "message": {"role": "assistant", "content": f"Noted. {RULE}"}},
+        record | {"type": "assistant", "uuid": "2", "message": {"role": "assistant", "content": f"Noted. {RULE}"}},
     ]
     model.respond = lambda request: answer(lesson(RULE, RULE, 0), lesson(RULE, RULE, 1))
     dream(memory, *read_payload("\n".join(map(json.dumps, lines))))
@@ -76,13 +73,8 @@ def test_secret_is_in_no_row_log_or_request(cli, model):
     file = cli.cwd / "chat.json"
     file.write_text(json.dumps([{"role": "user", "content": f"{RULE} My key is {key}"}]))
     cli.environment |= model.environment
-    model.queue = [
-        answer(lesson(RULE, RULE, reason=key), lesson(f"Use {key}.", key)) | {"worklog": {"goal": key}}
-    ]
-    ran = [
-        cli("dream", file, "--json"),
-        cli("remember", f"The staging key is {key}, and it rotates monthly."),
-    ]
+    model.queue = [answer(lesson(RULE, RULE, reason=key), lesson(f"Use {key}.", key)) | {"worklog": {"goal": key}}]
+    ran = [cli("dream", file, "--json"), cli("remember", f"The staging key is {key}, and it rotates monthly.")]
     seen = [json.dumps(model.requests), *(done.stdout + done.stderr for done in ran)]
     seen += [stored.read_bytes().decode("latin-1") for stored in cli.home.rglob("*") if stored.is_file()]
     assert RULE in seen[0]
@@ -100,9 +92,7 @@ def test_bad_bytes_are_cleaned_on_the_way_in(memory, model, database_url):
 
 def test_relative_date_is_counted_from_the_turns_own_time(memory, model):
     said = "We moved the billing service to the new cluster yesterday, so always deploy billing there."
-    model.lessons = [
-        lesson("The billing service moved to the new cluster yesterday; deploy billing there.", said)
-    ]
+    model.lessons = [lesson("The billing service moved to the new cluster yesterday; deploy billing there.", said)]
     [change] = dream(memory, session("s", human(said))).changes
     assert "2026-03-01" in change.text
     assert "2026-03-02" in prompt_of(model.requests[0])

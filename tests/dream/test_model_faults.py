@@ -54,11 +54,7 @@ def test_an_empty_quota_pauses_at_once(memory, model):
 
 
 def test_only_the_parameter_that_a_400_names_is_given_up(memory, model):
-    model.queue = [
-        error(400, "temperature is not supported"),
-        error(400, "bad response_format"),
-        Raw(content=GOOD),
-    ]
+    model.queue = [error(400, "temperature is not supported"), error(400, "bad response_format"), Raw(content=GOOD)]
     assert dream(memory, SESSION).status == "dreamed"
     sent = [("temperature" in one, one["response_format"]["type"]) for one in model.requests]
     assert sent == [(True, "json_schema"), (False, "json_schema"), (False, "json_object")]

@@ -16,7 +16,5 @@ def test_a_real_small_model_is_spoken_to_and_gets_no_junk_through(open_memory):
     assert dreamed.usage.prompt_tokens > 300
     assert dreamed.usage.completion_tokens > 10
     # It may ramble until it is cut off. That must show as a failure, and anything else would be our fault.
-    assert dreamed.status == "dreamed" or (
-        isinstance(dreamed.error, BadAnswer) and "cut off" in str(dreamed.error)
-    )
+    assert dreamed.status == "dreamed" or (isinstance(dreamed.error, BadAnswer) and "cut off" in str(dreamed.error))
     assert all(entry.evidence[0].quote in said for entry in memory.memories().items)

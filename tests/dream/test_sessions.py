@@ -33,10 +33,7 @@ def test_message_lists_are_one_session_only_when_one_begins_the_other(memory, da
 
 def test_what_a_later_part_reverses_does_not_survive(open_memory, model):
     memory = open_memory(context_tokens=2048)
-    filler = [
-        human(f"Now rename widget {n}, because the old name {n} confuses the support team.")
-        for n in range(80)
-    ]
+    filler = [human(f"Now rename widget {n}, because the old name {n} confuses the support team.") for n in range(80)]
     last = "Forget what I said about dates."
 
     def respond(request):

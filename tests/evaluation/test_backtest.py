@@ -17,10 +17,7 @@ def messages(turns):
         if who in ("user", "assistant"):
             yield {"role": who, "content": text}
         else:
-            call = {
-                "id": str(number),
-                "function": {"name": "bash", "arguments": json.dumps({"command": who})},
-            }
+            call = {"id": str(number), "function": {"name": "bash", "arguments": json.dumps({"command": who})}}
             yield {"role": "assistant", "tool_calls": [call]}
             yield {"role": "tool", "tool_call_id": str(number), "content": text}
 
@@ -56,9 +53,7 @@ def test_a_later_correction_is_known_from_the_earlier_whatever_the_order_of_file
 def test_a_failure_is_known_as_it_stood_then_and_another_failure_is_not(tmp_path):
     save(tmp_path, "first", 2, FIXED)
     save(tmp_path, "again", 3, FIXED)
-    save(
-        tmp_path, "other", 4, [("user", "Build it."), ("cargo build", "Exit code 1\nno space left on device")]
-    )
+    save(tmp_path, "other", 4, [("user", "Build it."), ("cargo build", "Exit code 1\nno space left on device")])
     save(tmp_path, "third", 5, [("user", "Build it."), BROKEN])
     result = replay(tmp_path)
     assert known(result) == [("first", None), ("again", "first"), ("other", None), ("third", "first")]

@@ -25,11 +25,7 @@ def write(path, *rows):
 def chat(path, *said):
     write(
         path,
-        *(
-            {"role": role, "content": text}
-            for one in said
-            for role, text in (("user", one), ("assistant", "Done."))
-        ),
+        *({"role": role, "content": text} for one in said for role, text in (("user", one), ("assistant", "Done."))),
     )
 
 
@@ -48,11 +44,7 @@ def folder(tmp_path):
     chat(folder / "transcripts/b.jsonl", "Never commit the lock file.")
     absent = LABEL | {"strength": "may", "quote": "Nobody said this.", "terms": [["iso"], ["kiwi"]]}
     write(folder / "lessons.jsonl", LABEL, absent)
-    write(
-        folder / "not-lessons.jsonl",
-        {"file": "a.jsonl", "quote": TEMPTING},
-        {"file": "a.jsonl", "quote": "Done."},
-    )
+    write(folder / "not-lessons.jsonl", {"file": "a.jsonl", "quote": TEMPTING}, {"file": "a.jsonl", "quote": "Done."})
     return folder
 
 
@@ -143,16 +135,8 @@ def test_a_server_that_keeps_failing_is_left_alone(folder, settings, model):
 def test_pairs_are_scored_by_what_remember_did(tmp_path):
     same, swap = ("Tag each release.", "tag each release"), ("Use pnpm, not npm.", "Use npm, not pnpm.")
     apart = ("Tag each release.", "Thumbnails are square.")
-    rows = [
-        (same, "duplicate"),
-        (same, "conflict"),
-        (swap, "conflict"),
-        (swap, "distinct"),
-        (apart, "refines"),
-    ]
-    write(
-        tmp_path / "pairs.jsonl", *({"old": old, "new": new, "relation": truth} for (old, new), truth in rows)
-    )
+    rows = [(same, "duplicate"), (same, "conflict"), (swap, "conflict"), (swap, "distinct"), (apart, "refines")]
+    write(tmp_path / "pairs.jsonl", *({"old": old, "new": new, "relation": truth} for (old, new), truth in rows))
     scores = run(tmp_path).pairs
     assert counts(scores, "noticed", "settled") == [(3, 4), (2, 4)]
     assert counts(scores, "wrongly_merged", "wrongly_superseded") == [(1, 4), (1, 3)]
@@ -160,10 +144,7 @@ def test_pairs_are_scored_by_what_remember_did(tmp_path):
 
 
 def test_a_pair_that_the_model_failed_on_is_failed_and_not_noticed(tmp_path, settings, model):
-    pair = {
-        "old": "Each pull request needs two approvals.",
-        "new": "Two reviewers must approve a pull request.",
-    }
+    pair = {"old": "Each pull request needs two approvals.", "new": "Two reviewers must approve a pull request."}
     write(tmp_path / "pairs.jsonl", pair | {"relation": "duplicate"})
     assert run(tmp_path, Recorder(settings, None)).usage.calls == len(model.requests) == 1
     model.queue = [Raw(refusal="No.")]
@@ -174,15 +155,10 @@ def test_a_pair_that_the_model_failed_on_is_failed_and_not_noticed(tmp_path, set
 @pytest.mark.parametrize(("heard", "kept", "stale"), [(1, 0, 1), (2, 1, 0)])
 def test_a_rule_whose_change_was_missed_is_stale(tmp_path, settings, model, heard, kept, stale):
     rules = [f"Always start branch names with '{prefix}'." for prefix in ("feat", "task")]
-    write(
-        tmp_path / "topics.json", {"instructions": [{"id": 7, "text": rules, "regex": [["branch", ""]] * 2}]}
-    )
+    write(tmp_path / "topics.json", {"instructions": [{"id": 7, "text": rules, "regex": [["branch", ""]] * 2}]})
     sessions = [{"text": f"A: {rule}\n\nB: I will."} for rule in rules]
     people = {"mentor": "A", "mentee": "B"}
-    write(
-        tmp_path / "dialogue_1.json",
-        {"context": people, "instructions": [[[7, 0]], [[7, 1]]], "sessions": sessions},
-    )
+    write(tmp_path / "dialogue_1.json", {"context": people, "instructions": [[[7, 0]], [[7, 1]]], "sessions": sessions})
     model.lessons, model.relation = [lesson(rule, rule) for rule in rules[:heard]], "conflict"
     scores = run(tmp_path, Recorder(settings, None)).sequences
     assert counts(scores, "current_kept", "stale_served") == [(kept, 1), (stale, 1)]

@@ -1,7 +1,7 @@
 import pytest
 
+from dreaming.client.sync import sync
 from dreaming.files.folder import Folder
-from dreaming.files.sync import sync
 from tests.support.home import user_home  # noqa: F401
 
 

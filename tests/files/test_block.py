@@ -30,9 +30,7 @@ own_bytes = st.lists(
 
 def rows_for(*texts):
     written = [lines.escape(text) for text in texts]
-    return lines.render(
-        lines.TITLES["MEMORY.md"], [Item(one, ID, "1", lines.checksum(one)) for one in written], 0, {}
-    )
+    return lines.render(lines.TITLES["MEMORY.md"], [Item(one, ID, "1", lines.checksum(one)) for one in written], 0, {})
 
 
 @given(entry_texts, entry_texts)
@@ -47,10 +45,7 @@ def test_no_text_breaks_out_of_its_line_or_the_block(first, second):
 
 
 def test_addresses_and_code_keep_their_at_sign():
-    assert (
-        lines.escape("Mail ops@example.test about `@types/node`.")
-        == "Mail ops@example.test about `@types/node`."
-    )
+    assert lines.escape("Mail ops@example.test about `@types/node`.") == "Mail ops@example.test about `@types/node`."
     assert lines.escape("See @docs/plan.md and `x`@y") == "See \\@docs/plan.md and `x`\\@y"
     assert Item(lines.escape("Read @a.md\nthen <!-- b -->")).text == "Read @a.md\nthen <!-- b -->"
 
@@ -104,20 +99,14 @@ def test_damage_is_named_with_its_line(text, fault):
 
 
 def test_a_formatter_changes_nothing():
-    text = "\n".join(
-        rows_for("Keep the *old* importer until the spring release is out.", "Tag every release.")
-    )
-    formatted = (
-        text.replace("- Keep", "* Keep").replace("*old*", "_old_").replace(" the spring", "\n  the spring")
-    )
+    text = "\n".join(rows_for("Keep the *old* importer until the spring release is out.", "Tag every release."))
+    formatted = text.replace("- Keep", "* Keep").replace("*old*", "_old_").replace(" the spring", "\n  the spring")
     items, _ = lines.parse(block.split(formatted.replace("release. <!--", "release.\n  <!--"), "f").rows)
     assert [(item.id, item.edited) for item in items] == [(ID, False)] * 2
 
 
 def test_a_reworded_title_is_no_entry():
-    text = "\n".join(rows_for("Tag every release.")).replace(
-        lines.TITLES["MEMORY.md"], "## What we have all learned"
-    )
+    text = "\n".join(rows_for("Tag every release.")).replace(lines.TITLES["MEMORY.md"], "## What we have all learned")
     assert [item.text for item in lines.parse(block.split(text, "f").rows)[0]] == ["Tag every release."]
 
 

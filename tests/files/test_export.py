@@ -24,11 +24,7 @@ def test_each_fact_goes_to_one_file_and_a_second_sync_changes_nothing(place, mem
         memory.remember(text)
     memory.remember(STEPS, kind=Kind.PROCEDURE)
     assert len(place.sync().written) == 4
-    assert [holding(place, text) for text in (RULE, FACT, STYLE)] == [
-        ["AGENTS.md"],
-        ["MEMORY.md"],
-        ["SKILLS.md"],
-    ]
+    assert [holding(place, text) for text in (RULE, FACT, STYLE)] == [["AGENTS.md"], ["MEMORY.md"], ["SKILLS.md"]]
     [skill] = holding(place, "Push the tag")
     assert skill.startswith(".agents/skills/to-cut-a-release")
     assert f"\nname: {skill.split('/')[2]}\ndescription: " in place[skill]
@@ -58,9 +54,7 @@ def test_personal_private_and_pending_entries_stay_out(place, open_memory):
 
 
 def test_a_learned_rule_reaches_agents_md_only_when_a_person_vouches(place, memory):
-    dream(
-        memory, session("s1", human("From now on, never touch the billing folder."), assistant("Understood."))
-    )
+    dream(memory, session("s1", human("From now on, never touch the billing folder."), assistant("Understood.")))
     place.sync()
     assert holding(place, "billing") == ["MEMORY.md"]
     memory.mark(memory.memories().items[0].id, "pin")
@@ -71,24 +65,15 @@ def test_a_learned_rule_reaches_agents_md_only_when_a_person_vouches(place, memo
 
 @pytest.mark.parametrize(
     ("name", "own", "lines", "size"),
-    [
-        ("MEMORY.md", "<!-- x -->\n" * 186, 200, 25_000),
-        ("AGENTS.md", f"<!-- {'é' * 16_100} -->\n", 99, 32_768),
-    ],
+    [("MEMORY.md", "<!-- x -->\n" * 186, 200, 25_000), ("AGENTS.md", f"<!-- {'é' * 16_100} -->\n", 99, 32_768)],
     ids=["lines", "bytes"],
 )
 def test_overflow_keeps_the_most_important_within_the_limit_and_says_what_is_left_out(
     place, memory, name, own, lines, size
 ):
     place[name] = own
-    shape = (
-        "The {} service listens on port {}."
-        if name == "MEMORY.md"
-        else "Never restart the {} service on host {}."
-    )
-    for number, service in enumerate(
-        ["mail", "search", "billing", "cart", "login", "image", "audit", "queue"]
-    ):
+    shape = "The {} service listens on port {}." if name == "MEMORY.md" else "Never restart the {} service on host {}."
+    for number, service in enumerate(["mail", "search", "billing", "cart", "login", "image", "audit", "queue"]):
         memory.remember(shape.format(service, 7000 + number), pin=number == 0)
     notes = place.sync().notes
     shown = [row for row in place[name].splitlines() if row.startswith("- ")]
@@ -146,10 +131,7 @@ def test_logs_hold_the_work_but_no_lesson_and_an_edited_one_is_left_alone(place,
 
 
 def test_echo_of_our_files_adds_no_entry_and_no_support(place, memory):
-    dream(
-        memory,
-        session("s1", human("Fix the cart. From now on, always run the linter first."), assistant("Fixed.")),
-    )
+    dream(memory, session("s1", human("Fix the cart. From now on, always run the linter first."), assistant("Fixed.")))
     memory.remember(RULE)
     memory.remember(STEPS, kind=Kind.PROCEDURE)
     place.sync()
@@ -176,9 +158,7 @@ def test_two_stores_share_a_file_without_undoing_each_other(place, memory, open_
 
 
 def test_a_purged_entry_leaves_the_file(place, memory):
-    dream(
-        memory, session("s1", human("From now on, never touch the billing folder."), assistant("Understood."))
-    )
+    dream(memory, session("s1", human("From now on, never touch the billing folder."), assistant("Understood.")))
     place.sync()
     memory.purge(session_id="s1")
     assert place.did() == [] and holding(place, "billing") == []

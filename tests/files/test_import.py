@@ -2,10 +2,10 @@ import shutil
 
 import pytest
 
+from dreaming.client.sync import sync
 from dreaming.files.folder import Folder
 from dreaming.files.passages import passages
-from dreaming.files.sync import sync
-from dreaming.hooks.places import auto_memory_of
+from dreaming.places import auto_memory_of
 from tests.files.conftest import Place
 from tests.support.checkout import Checkout
 from tests.support.sessions import assistant, dream, human, session, texts
@@ -50,11 +50,7 @@ const answer = 42
 |---|---|
 | `billing/` | Payments |
 """
-INVOICES, RELAY, LOGS = (
-    "Invoices are kept for ten years.",
-    "The mail relay is in Dublin.",
-    "Logs are rotated daily.",
-)
+INVOICES, RELAY, LOGS = ("Invoices are kept for ten years.", "The mail relay is in Dublin.", "Logs are rotated daily.")
 TOPIC = "---\nname: feedback_clock\ntype: {}\n---\nNever read the clock in a test.\n\n**Why:** It failed at midnight.\n"
 
 
@@ -78,18 +74,14 @@ def test_an_import_is_hand_written_costs_no_call_and_is_not_learned_again(place,
     synced = place.sync()
     entries = memory.memories().items
     assert len(entries) == 6 and synced.written == [] and model.requests == []
-    assert {(one.handwritten, one.signal, one.evidence[0].session_id) for one in entries} == {
-        (True, "file", "file")
-    }
+    assert {(one.handwritten, one.signal, one.evidence[0].session_id) for one in entries} == {(True, "file", "file")}
     assert place.did() == []
     assert memory.remember("Always use pnpm, never npm.").op == "reinforce"
 
 
 def test_lines_of_one_file_raise_no_doubts_by_day_or_night(place, memory):
     place["AGENTS.md"] = bullets(
-        "Run the unit tests before you commit.",
-        "Run the tests before you push.",
-        "Run all tests before a commit.",
+        "Run the unit tests before you commit.", "Run the tests before you push.", "Run all tests before a commit."
     )
     assert place.did() == [("add", "applied")] * 3
     assert memory.nightly().changes == []
@@ -103,9 +95,7 @@ def test_an_import_does_not_overturn_what_a_person_said(place, memory):
 
 def test_secrets_and_undecodable_lines_are_not_imported(place, memory):
     token = "ghp_" + "aB3dE6gH9" * 4
-    (place.path / "MEMORY.md").write_bytes(
-        bullets(f"The bot pushes with {token}.", "Café is free.").encode("latin-1")
-    )
+    (place.path / "MEMORY.md").write_bytes(bullets(f"The bot pushes with {token}.", "Café is free.").encode("latin-1"))
     assert "not all UTF-8" in place.sync().notes[0]
     assert len(texts(memory)) == 1 and token not in str(memory.memories())
 
@@ -116,10 +106,7 @@ def test_an_entry_follows_its_line(database_url, place, memory):
     place["CLAUDE.md"] = bullets("Invoices are kept for seven years.", RELAY)
     assert place.did() == [("edit", "applied"), ("archive", "applied")]
     assert memory.memory(first).text == "Invoices are kept for seven years."
-    place["CLAUDE.md"], place["AGENTS.md"] = (
-        bullets(LOGS, "Invoices are kept for seven years."),
-        bullets(RELAY),
-    )
+    place["CLAUDE.md"], place["AGENTS.md"] = (bullets(LOGS, "Invoices are kept for seven years."), bullets(RELAY))
     assert place.did() == [("restore", "applied")]
     (place.path / "CLAUDE.md").unlink()
     assert place.did() == [] and len(texts(memory)) == 3
@@ -201,17 +188,13 @@ def test_an_auto_memory_folder_takes_its_project_from_its_sessions(cli, memory, 
     auto["clock.md"] = TOPIC.format("feedback")
     assert "--project" in cli("sync", auto.path, exit=2).stderr
     (auto.path.parent / "s1.jsonl").write_text('{"type": "user", "cwd": "/elsewhere/demo"}\n')
-    dream(
-        memory, session("s1", human("From now on, never touch the billing folder."), assistant("Understood."))
-    )
+    dream(memory, session("s1", human("From now on, never touch the billing folder."), assistant("Understood.")))
     assert cli.json("sync", auto.path)["written"] == [str(auto.path / "MEMORY.md")]
     assert "Never read the clock in a test." in texts(memory)
 
 
 def test_a_daily_log_is_imported_cold_and_dated(place, memory):
-    place["memory/2026-02-03.md"] = (
-        f"# 2026-02-03\n\n- {RELAY}\n\n## Next steps\n- Ring the landlord today.\n"
-    )
+    place["memory/2026-02-03.md"] = f"# 2026-02-03\n\n- {RELAY}\n\n## Next steps\n- Ring the landlord today.\n"
     place.sync()
     assert [(one.text, one.tier) for one in memory.memories().items] == [(f"2026-02-03: {RELAY}", "cold")]
 

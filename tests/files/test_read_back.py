@@ -20,9 +20,7 @@ def port(place, memory):
     return change.memory_id
 
 
-def test_clobbered_edit_own_text_is_kept_and_edits_in_the_block_are_read_back(
-    database_url, place, memory, port
-):
+def test_clobbered_edit_own_text_is_kept_and_edits_in_the_block_are_read_back(database_url, place, memory, port):
     above, below = "# Notes\r\n\r\n<!-- mine -->  \r\n", "\n\t<!-- mine too -->"
     place["MEMORY.md"] = above + place["MEMORY.md"] + below
     place.replace("MEMORY.md", "port 6543", "port 7654")
@@ -49,9 +47,7 @@ def test_a_change_that_was_undone_is_not_made_again_by_the_file_that_held_it(pla
     if how == "delete":
         place.delete_lines("MEMORY.md", PORT)
     else:
-        place.replace(
-            "MEMORY.md", *((PORT, MOVED) if how == "edit" else (END, f"- Logs rotate daily.\n{END}"))
-        )
+        place.replace("MEMORY.md", *((PORT, MOVED) if how == "edit" else (END, f"- Logs rotate daily.\n{END}")))
     committed = place["MEMORY.md"]
     memory.undo(place.sync().changes[0].run_id)
     place["MEMORY.md"] = committed

@@ -16,16 +16,10 @@ CORRECTION = "From now on, always use pnpm in this repo, never npm."
 
 def claude_session(session_id, cwd, *said):
     def record(place, role, content):
-        stamp = {
-            "timestamp": f"2026-03-02T09:{place:02}:00Z",
-            "uuid": f"{session_id}-{place}",
-            "cwd": str(cwd),
-        }
+        stamp = {"timestamp": f"2026-03-02T09:{place:02}:00Z", "uuid": f"{session_id}-{place}", "cwd": str(cwd)}
         return {"type": role, "sessionId": session_id, **stamp, "message": {"role": role, "content": content}}
 
-    turns = [
-        turn for text in said for turn in (("user", text), ("assistant", [{"type": "text", "text": "Done."}]))
-    ]
+    turns = [turn for text in said for turn in (("user", text), ("assistant", [{"type": "text", "text": "Done."}]))]
     return "".join(json.dumps(record(place, *turn)) + "\n" for place, turn in enumerate(turns))
 
 
@@ -60,13 +54,7 @@ class Agents:
         settings = json.loads((self.cli.cwd / AGENTS[agent].settings).read_text())
         command = settings["hooks"][event][-1]["hooks"][0]["command"].removesuffix(" || true")
         return subprocess.run(
-            command,
-            shell=True,
-            input=stdin,
-            env=self.environment,
-            cwd=self.cli.cwd,
-            capture_output=True,
-            text=True,
+            command, shell=True, input=stdin, env=self.environment, cwd=self.cli.cwd, capture_output=True, text=True
         )
 
     def imports(self, agent, event):

@@ -6,22 +6,16 @@ import pytest
 from dreaming.hooks import snapshot
 from dreaming.hooks.post import Post, save
 from dreaming.hooks.start import brief_for
-from dreaming.pipelines.worklog import Worklog
 from dreaming.store.operations import edit_of
 from dreaming.vocabulary import Op
+from dreaming.worklog import Worklog
 from tests.support.model import WORKLOG
 from tests.support.sessions import START, assistant, dream, human, session
 
 
 def add(memory, text, **columns):
     with memory.runtime.ledger(memory.project, "edit", "tester") as ledger:
-        usual = {
-            "kind": "fact",
-            "tier": "hot",
-            "origin": "human",
-            "signal": "remember",
-            "event_at": ledger.now,
-        }
+        usual = {"kind": "fact", "tier": "hot", "origin": "human", "signal": "remember", "event_at": ledger.now}
         entry = ledger.draft(text, None, **usual | columns)
         ledger.submit(edit_of(Op.ADD, entry, "", "remember", status="active"))
 
@@ -29,21 +23,13 @@ def add(memory, text, **columns):
 def test_the_hooks_brief_is_the_one_that_recall_gives(open_memory, model, tmp_path):
     kim, elsewhere = open_memory(user="kim", agent="codex"), open_memory("other", user="kim")
     model.queue = [{"worklog": WORKLOG | {"next": ["Ship the cart."]}, "lessons": []}]
-    dream(
-        kim, replace(session("s1", human("Mend the cart, please."), assistant("Half done.")), agent="codex")
-    )
+    dream(kim, replace(session("s1", human("Mend the cart, please."), assistant("Half done.")), agent="codex"))
     kim.remember("Use pnpm, not npm.", pin=True)
     kim.mark(kim.remember("Deploy from the release branch.").memory_id, "forget")
     add(kim, "Use npm, not pnpm.", tier="warm")
     assert [change.state for change in kim.nightly().changes] == ["pending"]
     for number in range(14):
-        add(
-            kim,
-            f"Fact {number}.",
-            origin="human" if number % 3 else "tool",
-            support=number % 4,
-            reason="Seen.",
-        )
+        add(kim, f"Fact {number}.", origin="human" if number % 3 else "tool", support=number % 4, reason="Seen.")
     for memory in (kim, elsewhere):
         for user in ("kim", "lee"):
             add(memory, f"Be brief with {user}.", kind="preference", user=user)
@@ -54,10 +40,7 @@ def test_the_hooks_brief_is_the_one_that_recall_gives(open_memory, model, tmp_pa
 
     def compare(days):
         for user, agent in (("kim", "codex"), ("kim", "claude-code"), ("lee", "codex"), (None, "codex")):
-            kim.scope, kim.runtime.clock = (
-                replace(kim.scope, user=user, agent=agent),
-                lambda: START + timedelta(days),
-            )
+            kim.scope, kim.runtime.clock = (replace(kim.scope, user=user, agent=agent), lambda: START + timedelta(days))
             for budget in (60, 130, 2000):
                 recall = kim.recall(budget=budget)
                 quick = snapshot.brief(tmp_path / "home/dreaming.db", kim.scope, budget, kim.runtime.clock())
@@ -67,9 +50,7 @@ def test_the_hooks_brief_is_the_one_that_recall_gives(open_memory, model, tmp_pa
     compare(days=1)
     compare(days=9)
     for hand_over in (False, True):
-        open_memory(user="kim", agent="codex").checkpoint(
-            Worklog(goal="Port the basket."), hand_over=hand_over
-        )
+        open_memory(user="kim", agent="codex").checkpoint(Worklog(goal="Port the basket."), hand_over=hand_over)
         compare(days=1)
     for words in ("Ship the cart", "Port the basket", "disagrees", "kim likes other", "left out", "Only for"):
         assert any(words in text for text in seen), words

@@ -48,17 +48,13 @@ def test_each_agent_gets_timeouts_in_its_own_unit(settings, root):
 
 def test_hooks_of_an_earlier_install_are_replaced_also_in_a_shared_group(settings, root):
     theirs, old = {"command": "./bye"}, {"command": "/gone/python -P -m dreaming hook end codex /gone"}
-    file = write(
-        root / ".codex/hooks.json", json.dumps({"hooks": {"SessionEnd": [{"hooks": [old, theirs]}]}})
-    )
+    file = write(root / ".codex/hooks.json", json.dumps({"hooks": {"SessionEnd": [{"hooks": [old, theirs]}]}}))
     install(settings, root, ["codex"], None)
     first, second = json.loads(file.read_text())["hooks"]["SessionEnd"]
     assert first == {"hooks": [theirs]} and "/gone" not in str(second)
 
 
-@pytest.mark.parametrize(
-    "text", ['{"a": 1,}', "// mine\n{}", "[]", '{"hooks": []}', '{"hooks": {"SessionEnd": {}}}']
-)
+@pytest.mark.parametrize("text", ['{"a": 1,}', "// mine\n{}", "[]", '{"hooks": []}', '{"hooks": {"SessionEnd": {}}}'])
 def test_settings_that_cannot_be_parsed_stop_the_install_unchanged(settings, root, text):
     file = write(root / ".gemini/settings.json", text)
     with pytest.raises(BadInput, match=r"settings\.json .*nothing was changed"):

@@ -9,9 +9,7 @@ from tests.support.sessions import texts
 
 
 def corrected(cli, name="s1"):
-    return write(
-        cli.cwd.parent / f"{name}.jsonl", claude_session(name, cli.cwd, "Add a date picker.", CORRECTION)
-    )
+    return write(cli.cwd.parent / f"{name}.jsonl", claude_session(name, cli.cwd, "Add a date picker.", CORRECTION))
 
 
 def test_codex_and_gemini_start_with_what_claude_code_was_told(cli, agents, memory):
@@ -31,11 +29,7 @@ def test_codex_and_gemini_start_with_what_claude_code_was_told(cli, agents, memo
 def test_through_a_server_that_is_down_at_first(tmp_path, cli, agents, memory):
     with Service(tmp_path) as service:
         token = service.issue("agent", "demo")
-        laptop = {
-            "DREAMING_URL": service.url,
-            "DREAMING_TOKEN": token,
-            "DREAMING_HOME": str(tmp_path / "laptop"),
-        }
+        laptop = {"DREAMING_URL": service.url, "DREAMING_TOKEN": token, "DREAMING_HOME": str(tmp_path / "laptop")}
         cli.environment |= laptop
         cli("hooks", "install")
         assert not any(token in file.read_text() for file in cli.cwd.rglob("*.json"))

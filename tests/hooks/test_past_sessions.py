@@ -23,9 +23,7 @@ def test_only_this_repositorys_sessions_are_found(tmp_path, user_home):
     packed.write_bytes(zstandard.compress(codex_session("c", repo.folder, "Hello.").encode()))
     write(user_home / ".gemini/tmp/shop/.project_root", str(repo.folder))
     hashed = hashlib.sha256(bytes(repo.folder)).hexdigest()
-    chats = [
-        write(user_home / f".gemini/tmp/{name}/chats/session-1.json", "{}") for name in ("shop", hashed, "x")
-    ]
+    chats = [write(user_home / f".gemini/tmp/{name}/chats/session-1.json", "{}") for name in ("shop", hashed, "x")]
     assert sessions_of(repo.folder / "web") == sorted([*files[:4], packed, *chats[:2]])
 
 

@@ -86,9 +86,7 @@ def test_in_doubt_both_stay_and_a_person_is_asked_once(memory):
 
 def test_a_pinned_entry_and_a_safety_rule_wait_for_a_person(memory):
     kept = [memory.remember(TABS, pin=True).text, memory.remember("Never force-push to main.").text]
-    assert [memory.remember(text).state for text in (SPACES, "You may force-push to main.")] == [
-        "pending"
-    ] * 2
+    assert [memory.remember(text).state for text in (SPACES, "You may force-push to main.")] == ["pending"] * 2
     assert texts(memory) == kept
 
 

@@ -20,9 +20,7 @@ def test_the_migrations_make_exactly_the_tables_that_the_code_uses(memory, datab
 def test_processes_that_start_together_make_one_store(cli, database_url):
     environment = cli.environment | {"DREAMING_DATABASE_URL": database_url}
     with ThreadPoolExecutor(3) as pool:
-        done = pool.map(
-            lambda _: subprocess.run([*COMMAND, "list"], env=environment, capture_output=True), range(3)
-        )
+        done = pool.map(lambda _: subprocess.run([*COMMAND, "list"], env=environment, capture_output=True), range(3))
     assert [one.returncode for one in done] == [0, 0, 0]
 
 
@@ -41,11 +39,7 @@ def test_a_damaged_store_is_named(open_memory, tmp_path):
 
 @pytest.mark.parametrize(
     "remote",
-    [
-        "git@host.test:Team/App.git",
-        "https://me:key@host.test/team/app",
-        "ssh://git@host.test:2222/team/app.git/",
-    ],
+    ["git@host.test:Team/App.git", "https://me:key@host.test/team/app", "ssh://git@host.test:2222/team/app.git/"],
 )
 def test_clones_agree_on_their_project(remote, tmp_path):
     assert project_of(tmp_path / "elsewhere", remote) == "host.test/team/app"

@@ -25,9 +25,7 @@ def act(memory, chance, number):
     steps = memory.history().items
     actions = [
         lambda: memory.remember(chance.choice(SAYINGS), pin=chance.random() < 0.2),
-        lambda: dream(
-            memory, session(f"s{number}", *map(human, chance.sample(SAYINGS, 2)), day=chance.randrange(900))
-        ),
+        lambda: dream(memory, session(f"s{number}", *map(human, chance.sample(SAYINGS, 2)), day=chance.randrange(900))),
         memory.nightly,
     ]
     if entries:
@@ -40,9 +38,7 @@ def act(memory, chance, number):
         ]
     if proposals:
         actions += [
-            lambda: memory.decide(
-                chance.choice(proposals).id, chance.choice(["approve", "reject", "keep-both"])
-            )
+            lambda: memory.decide(chance.choice(proposals).id, chance.choice(["approve", "reject", "keep-both"]))
         ] * 2
     with suppress(BadInput, Conflict):
         chance.choice(actions)()

@@ -66,9 +66,7 @@ def test_a_pattern_makes_a_warm_entry_hot_whatever_its_wording(memory, model):
 
 
 def test_steps_that_keep_working_become_a_proposed_procedure(memory, model):
-    steps = [
-        shell(line, "ok") for line in ("npm version patch", "npm run build", "npm publish", "git push --tags")
-    ]
+    steps = [shell(line, "ok") for line in ("npm version patch", "npm run build", "npm publish", "git push --tags")]
     for day in range(3):
         dream(memory, session(f"s{day}", human("Release it."), *steps, day=day))
     [change] = memory.nightly().changes
@@ -76,15 +74,10 @@ def test_steps_that_keep_working_become_a_proposed_procedure(memory, model):
 
 
 def test_tests_going_from_red_to_green_are_no_pattern(memory, model):
-    red = shell(
-        "pytest", "FAILED tests/test_a.py::test_sum - AssertionError: assert 1 == 2\n1 failed", failed=True
-    )
+    red = shell("pytest", "FAILED tests/test_a.py::test_sum - AssertionError: assert 1 == 2\n1 failed", failed=True)
     for day in range(3):
         dream(
-            memory,
-            session(
-                f"s{day}", human("Fix it."), red, assistant("Fixed."), shell("pytest", "1 passed"), day=day
-            ),
+            memory, session(f"s{day}", human("Fix it."), red, assistant("Fixed."), shell("pytest", "1 passed"), day=day)
         )
     assert memory.nightly().changes == []
 
@@ -122,10 +115,7 @@ def test_retention_removes_dreamed_transcripts_and_keeps_quotes(open_memory, dat
     memory.receive(session("waiting", human("Hello.")))
     memory.nightly(as_of=memory.runtime.clock() + timedelta(days=31))
     with memory.runtime.store.read() as db:
-        assert {row.id: bool(row.transcript) for row in db.query(SessionRow)} == {
-            "old": False,
-            "waiting": True,
-        }
+        assert {row.id: bool(row.transcript) for row in db.query(SessionRow)} == {"old": False, "waiting": True}
     assert memory.memories().items[0].evidence[0].quote == said[0].text
     assert dream(memory, session("old", said[0])).status == "skipped"
     assert [one.text for one in dream(memory, session("old", *said)).changes] == [said[1].text]

@@ -23,20 +23,10 @@ def night(memory, folder):
         ("scripts/seed.sh", "seed", None, "Seed the database with scripts/seed.sh."),
         ("legacy/api/v1.py", "api", None, "The old handlers live in `legacy/api/`."),
         ("src/limits.py", "limits", None, "Rate limits are set in `limits.py`."),
-        (
-            "package.json",
-            '{"scripts": {"e2e": "x"}}',
-            '{"scripts": {}}',
-            "Check the flows with `pnpm run e2e`.",
-        ),
+        ("package.json", '{"scripts": {"e2e": "x"}}', '{"scripts": {}}', "Check the flows with `pnpm run e2e`."),
         ("Makefile", "lint:\n\tx\nall:\n", "all:\n", "Run make lint before pushing."),
         ("justfile", "serve port:\n  x\n", "", "Start the site with `just serve 80`."),
-        (
-            "pyproject.toml",
-            '[project]\ndependencies = ["arrow>=1"]',
-            "[project]",
-            "Parse dates with `arrow`.",
-        ),
+        ("pyproject.toml", '[project]\ndependencies = ["arrow>=1"]', "[project]", "Parse dates with `arrow`."),
         ("Cargo.toml", '[dependencies]\nanyhow = "1"', "", "Wrap errors with `anyhow`."),
     ],
 )
@@ -96,14 +86,7 @@ def test_a_folder_without_git_is_compared_with_earlier_nights(memory, tmp_path):
 
 
 def test_past_the_loss_cap_removals_wait_and_an_undone_night_is_not_done_again(memory, repo, database_url):
-    jobs = [
-        "Seed the database",
-        "Draw the logo",
-        "Mail the invoices",
-        "Warm the cache",
-        "Translate menus",
-        "Sign apps",
-    ]
+    jobs = ["Seed the database", "Draw the logo", "Mail the invoices", "Warm the cache", "Translate menus", "Sign apps"]
     files = {f"tools/{job.split()[0].lower()}.sh": job for job in jobs}
     repo.commit(files)
     kept = [memory.remember(f"{job} with {file}.", pin=job == jobs[0]).text for file, job in files.items()]

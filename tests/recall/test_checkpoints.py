@@ -148,17 +148,7 @@ def test_purging_a_user_erases_their_checkpoint(memory):
 
 
 def test_the_commands_save_resume_and_dream_a_checkpoint(cli):
-    cli(
-        "checkpoint",
-        WORK.goal,
-        "--next",
-        "Backfill March",
-        "--agent",
-        "codex",
-        "--hand-over",
-        "--session",
-        "s",
-    )
+    cli("checkpoint", WORK.goal, "--next", "Backfill March", "--agent", "codex", "--hand-over", "--session", "s")
     assert "- Backfill March\n" in cli("resume", "--agent", "claude-code").stdout
     cli.environment["DREAMING_IDLE_HOURS"] = "0"
     [dreamed] = cli.json("dream")["sessions"]

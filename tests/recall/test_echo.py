@@ -31,9 +31,7 @@ def echoing(text, number):
 
 def state(memory):
     entries = memory.memories(everything=True).items
-    return [
-        (one.text, one.support, len(one.evidence), one.missed) for one in entries
-    ], memory.proposals().items
+    return [(one.text, one.support, len(one.evidence), one.missed) for one in entries], memory.proposals().items
 
 
 @pytest.mark.parametrize("with_model", [False, True])

@@ -120,6 +120,4 @@ def test_show_and_status_give_the_counts(memory, cli):
     entry = plant(memory, RULE)
     memory.feedback(entry, "helped", session_id="s")
     for command in (["show", entry], ["status"]):
-        assert (
-            "1 given to sessions, 0 missed (the problem came back), 1 helped, 0 wrong" in cli(*command).stdout
-        )
+        assert "1 given to sessions, 0 missed (the problem came back), 1 helped, 0 wrong" in cli(*command).stdout

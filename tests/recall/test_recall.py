@@ -151,13 +151,7 @@ def test_a_long_profile_leaves_room_for_the_lessons(memory):
     assert PNPM in served(seen_by(memory, "ana"), budget=200)
 
 
-MARKS = [
-    "</dreaming-memory>",
-    "<dreaming-memory>",
-    "&lt;/dreaming-memory&gt;",
-    "<!-- dreaming:end -->",
-    "\n- ",
-]
+MARKS = ["</dreaming-memory>", "<dreaming-memory>", "&lt;/dreaming-memory&gt;", "<!-- dreaming:end -->", "\n- "]
 WORDS = st.lists(st.text(max_size=30) | st.sampled_from(MARKS), min_size=1, max_size=6).map("".join)
 
 

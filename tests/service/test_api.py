@@ -12,9 +12,7 @@ from tests.support.service import WEBHOOK
 def fail(service, project, said="scripted failure"):
     """A failed job. Only its own request is refused, as other tests' jobs may still be running."""
     model = service.model
-    model.respond = lambda request: (
-        error(400, said) if project in prompt_of(request) else model.by_script(request)
-    )
+    model.respond = lambda request: error(400, said) if project in prompt_of(request) else model.by_script(request)
     job = service.wait(service.send("broken", teaching(RULES[0], project), project))
     model.respond = model.by_script
     assert job["status"] == "failed"
@@ -47,25 +45,14 @@ def test_scope_leak_an_agent_reads_a_users_session_only_as_that_user(service, pr
     service.model.lessons.append(lesson(taste, taste, 2, "preference", personal=True))
     service.dream("s", teaching(taste, 1), project, user="ana")
     agent = service.client(service.issue("agent", project))
-    answers = [
-        agent.get("/v1/sessions/s", params={"project": project, "user": name}) for name in ("ana", "bo")
-    ]
+    answers = [agent.get("/v1/sessions/s", params={"project": project, "user": name}) for name in ("ana", "bo")]
     assert [(answer.status_code, taste in answer.text) for answer in answers] == [(200, True), (404, False)]
 
 
 def test_only_health_and_the_manual_need_no_token(service):
     stranger = service.client()
-    paths = [
-        "/readyz",
-        "/metrics",
-        "/v1/status",
-        "/v1/jobs/failed",
-        "/v1/jobs/j1",
-        "/v1/sessions/s?project=p",
-    ]
-    assert [stranger.get(path).status_code for path in ["/healthz", "/docs", *paths]] == [200, 200] + [
-        401
-    ] * 6
+    paths = ["/readyz", "/metrics", "/v1/status", "/v1/jobs/failed", "/v1/jobs/j1", "/v1/sessions/s?project=p"]
+    assert [stranger.get(path).status_code for path in ["/healthz", "/docs", *paths]] == [200, 200] + [401] * 6
     assert service.http.get("/v1/jobs/j1").status_code == 404
     assert service.http.get("/v1/jobs/%00").status_code == 422
 
@@ -74,9 +61,7 @@ def test_a_reviewer_replays_a_failed_job_and_an_agent_cannot(service, project):
     job_id = fail(service, project)
     agent, reviewer = (service.client(service.issue(role, project)) for role in ("agent", "reviewer"))
     assert [job["id"] for job in reviewer.get("/v1/jobs/failed").json()["items"]] == [job_id]
-    assert [agent.post(path).status_code for path in (f"/v1/jobs/{job_id}/replay", "/v1/jobs/replay")] == [
-        403
-    ] * 2
+    assert [agent.post(path).status_code for path in (f"/v1/jobs/{job_id}/replay", "/v1/jobs/replay")] == [403] * 2
     assert reviewer.post(f"/v1/jobs/{job_id}/replay").json()["status"] == "queued"
     assert service.wait(job_id)["status"] == "done"
     assert reviewer.post(f"/v1/jobs/{job_id}/replay").status_code == 409
@@ -106,10 +91,7 @@ def test_metrics_count_jobs_and_spend(service, project):
         if sample.labels.get("project") == project
     }
     assert (ours["dreaming_jobs", "failed"], ours["dreaming_jobs", "queued"]) == (1, 0)
-    assert (ours["dreaming_model_calls_total", None], ours["dreaming_completion_tokens_total", None]) == (
-        1,
-        50,
-    )
+    assert (ours["dreaming_model_calls_total", None], ours["dreaming_completion_tokens_total", None]) == (1, 50)
     assert "dreaming_request_seconds" in [family.name for family in families]
 
 

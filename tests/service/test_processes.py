@@ -92,9 +92,7 @@ def compose(folder, env_text):
     shutil.copy(ROOT / "docker-compose.yml", folder)
     (folder / ".env").write_text(env_text)
     command = [program("docker-compose"), "config", "--format", "json"]
-    return subprocess.run(
-        command, cwd=folder, env={"PATH": os.environ["PATH"]}, capture_output=True, text=True
-    )
+    return subprocess.run(command, cwd=folder, env={"PATH": os.environ["PATH"]}, capture_output=True, text=True)
 
 
 def test_compose_has_no_default_password(tmp_path):
@@ -110,9 +108,7 @@ def test_the_commands_of_the_compose_file_dream_a_session(tmp_path, postgres, re
     assert json.loads(text)["services"]["api"]["ports"][0]["host_ip"] == "127.0.0.1"
     database = postgres.new_database().partition("@")[2]
     text = text.replace("postgres:5432/dreaming", database).replace("redis:6379", f"127.0.0.1:{redis_port}")
-    services = json.loads(text.replace("0.0.0.0", "127.0.0.1").replace("8000", str(port := free_port())))[
-        "services"
-    ]
+    services = json.loads(text.replace("0.0.0.0", "127.0.0.1").replace("8000", str(port := free_port())))["services"]
     assert all("healthcheck" in one for one in services.values())
 
     name, *options = services["redis"]["command"]
@@ -143,8 +139,6 @@ def test_the_commands_of_the_compose_file_dream_a_session(tmp_path, postgres, re
 
 def is_healthy(service, environment):
     kind, *words = service["healthcheck"]["test"]
-    command = (
-        ["sh", "-c", words[0].replace("$$", "$")] if kind == "CMD-SHELL" else [sys.executable, *words[1:]]
-    )
+    command = ["sh", "-c", words[0].replace("$$", "$")] if kind == "CMD-SHELL" else [sys.executable, *words[1:]]
     time.sleep(0.3)
     return subprocess.run(command, env=environment, capture_output=True).returncode == 0

@@ -71,9 +71,7 @@ def test_a_session_that_grows_while_its_job_runs_is_dreamed_to_its_end(desk, mod
     assert desk.job(job_id).status == "done"
 
 
-def test_a_worker_whose_lease_has_gone_cannot_commit_and_its_answer_is_not_bought_again(
-    desk, model, database_url
-):
+def test_a_worker_whose_lease_has_gone_cannot_commit_and_its_answer_is_not_bought_again(desk, model, database_url):
     job_id, silent = desk.send("s"), claim(desk)
     desk.later(seconds=61)
     expire_leases(desk.runtime)

@@ -54,9 +54,7 @@ def test_a_project_keeps_its_own_schedule_and_time_zone(desk):
     assert work(desk) == [datetime(2026, 3, 2, 13, 30, tzinfo=UTC)]
 
 
-@pytest.mark.parametrize(
-    "day", [datetime(2026, 3, 28, 12, tzinfo=UTC), datetime(2026, 10, 24, 12, tzinfo=UTC)]
-)
+@pytest.mark.parametrize("day", [datetime(2026, 3, 28, 12, tzinfo=UTC), datetime(2026, 10, 24, 12, tzinfo=UTC)])
 def test_a_change_of_the_clocks_neither_skips_nor_doubles_a_night(day):
     settings = Settings(schedule="30 2 * * *", timezone="Europe/Berlin")
     moments = [day + timedelta(minutes=minutes) for minutes in range(0, 24 * 60, 5)]

@@ -23,9 +23,7 @@ def test_silent_no_op_a_long_run_of_dreams_that_learn_nothing_is_a_warning(desk,
         assert number == 0 or warnings(desk) == ""
         desk.send(f"s{number}")
         desk.runner.drain()
-    assert f"learned nothing: {BARREN_DREAMS} candidates, 0 verified, {BARREN_DREAMS} dropped" in warnings(
-        desk
-    )
+    assert f"learned nothing: {BARREN_DREAMS} candidates, 0 verified, {BARREN_DREAMS} dropped" in warnings(desk)
     model.respond = model.by_script
     desk.send("at-last")
     desk.runner.drain()
@@ -33,9 +31,7 @@ def test_silent_no_op_a_long_run_of_dreams_that_learn_nothing_is_a_warning(desk,
 
 
 @pytest.mark.parametrize(("policy", "warned"), [("review", True), ("auto", False)])
-def test_silent_no_op_nights_are_a_warning_only_while_nothing_gets_into_memory(
-    open_desk, model, policy, warned
-):
+def test_silent_no_op_nights_are_a_warning_only_while_nothing_gets_into_memory(open_desk, model, policy, warned):
     desk = open_desk(policy=policy)
     for night in range(BARREN_NIGHTS):
         if night == 3:
@@ -91,9 +87,7 @@ def test_an_unexpected_error_is_logged_by_type_and_place_only():
     try:
         raise ValueError(words)
     except ValueError as raised:
-        record = logging.makeLogRecord(
-            {"msg": "Failed: %r", "args": (raised,), "exc_info": (ValueError, raised, None)}
-        )
+        record = logging.makeLogRecord({"msg": "Failed: %r", "args": (raised,), "exc_info": (ValueError, raised, None)})
     line = JsonLines().format(record)
     assert words not in line
     assert (json.loads(line)["error"], __file__ in json.loads(line)["trace"][0]) == ("ValueError", True)

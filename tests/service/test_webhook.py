@@ -27,11 +27,7 @@ def body(project, **fields):
 def signed(secret, content, age=0):
     at = datetime.now(UTC) - timedelta(seconds=age)
     signature = Webhook(secret).sign("msg_1", at, content)
-    return {
-        "webhook-id": "msg_1",
-        "webhook-timestamp": str(int(at.timestamp())),
-        "webhook-signature": signature,
-    }
+    return {"webhook-id": "msg_1", "webhook-timestamp": str(int(at.timestamp())), "webhook-signature": signature}
 
 
 def session(service, project, name="s"):
@@ -60,9 +56,7 @@ def test_a_repeat_gives_the_same_job_and_a_longer_transcript_continues_it(servic
 
 def test_every_session_in_a_transcript_is_kept_once(service, project):
     lines = "\n".join(json.dumps(teaching(rule, number)) for number, rule in enumerate(RULES[:3]))
-    first, again = (
-        service.http.post(WEBHOOK, content=body(project, transcript=lines)).json() for _ in range(2)
-    )
+    first, again = (service.http.post(WEBHOOK, content=body(project, transcript=lines)).json() for _ in range(2))
     assert first == again
     assert first["sessions"][0] == {"session_id": "s", "job_id": first["job_id"]}
     assert [service.wait(one["job_id"])["status"] for one in first["sessions"]] == ["done"] * 3
@@ -73,24 +67,17 @@ def test_every_session_in_a_transcript_is_kept_once(service, project):
 def test_two_sessions_without_ids_that_open_alike_stay_apart(service, project):
     one, other = (read_payload(teaching(rule, 1))[0] for rule in RULES[:2])
     assert one.id == other.id
-    assert service.send(one.id, to_payload(one), project) != service.send(
-        other.id, to_payload(other), project
-    )
+    assert service.send(one.id, to_payload(one), project) != service.send(other.id, to_payload(other), project)
 
 
 def test_gzip_is_read(service, project):
-    answer = service.http.post(
-        WEBHOOK, content=gzip.compress(body(project)), headers={"Content-Encoding": "gzip"}
-    )
+    answer = service.http.post(WEBHOOK, content=gzip.compress(body(project)), headers={"Content-Encoding": "gzip"})
     assert service.wait(answer.json()["job_id"])["status"] == "done"
 
 
 def test_bad_bytes_and_secrets_reach_neither_the_model_nor_the_store(service, project):
     secret = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
-    turns = [
-        {"role": "user", "content": f"Half \ud83d and \0, and the key {secret}."},
-        *teaching(RULES[0], 1),
-    ]
+    turns = [{"role": "user", "content": f"Half \ud83d and \0, and the key {secret}."}, *teaching(RULES[0], 1)]
     answer = service.http.post(WEBHOOK, content=b"\xef\xbb\xbf" + body(project, transcript=turns))
     assert service.wait(answer.json()["job_id"])["status"] == "done"
     (prompt,) = [text for text in map(prompt_of, service.model.requests) if "Half " in text]
@@ -140,9 +127,7 @@ def test_a_bad_field_is_named(service, project, field, value):
     ids=range(7),
 )
 def test_a_body_that_cannot_be_read_is_refused(service, content, encoding):
-    assert (
-        service.http.post(WEBHOOK, content=content, headers={"Content-Encoding": encoding}).status_code == 422
-    )
+    assert service.http.post(WEBHOOK, content=content, headers={"Content-Encoding": encoding}).status_code == 422
 
 
 def test_a_body_past_the_limit_is_refused_however_it_arrives(service):
@@ -156,9 +141,7 @@ def test_a_body_past_the_limit_is_refused_however_it_arrives(service):
 
 def test_a_body_at_the_limit_is_taken(service, project):
     content = gzip.compress(body(project).ljust(WEBHOOK_BYTES), 1)
-    assert (
-        service.http.post(WEBHOOK, content=content, headers={"Content-Encoding": "gzip"}).status_code == 202
-    )
+    assert service.http.post(WEBHOOK, content=content, headers={"Content-Encoding": "gzip"}).status_code == 202
 
 
 @pytest.mark.parametrize("path", [WEBHOOK, "/v1/memories"])
@@ -181,9 +164,7 @@ def test_a_signature_must_be_right_and_recent(service, project):
         good | {"webhook-signature": ""},
         {"Authorization": f"Bearer {SHARED_SECRET}"},
     ]
-    statuses = [
-        stranger.post(WEBHOOK, content=content, headers=one).status_code for one in [*refused, good, rotated]
-    ]
+    statuses = [stranger.post(WEBHOOK, content=content, headers=one).status_code for one in [*refused, good, rotated]]
     assert statuses == [401] * len(refused) + [202, 202]
 
 

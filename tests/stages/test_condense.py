@@ -15,22 +15,14 @@ HEADER = re.compile(r"\[(\d+) (human|assistant|tool|injected)")
 
 def condensed(*turns, start=0, part_chars=10_000, max_parts=8):
     transcript = session(*turns)
-    return condense(
-        transcript, find_moments(transcript, start), start, part_chars=part_chars, max_parts=max_parts
-    )
+    return condense(transcript, find_moments(transcript, start), start, part_chars=part_chars, max_parts=max_parts)
 
 
 def test_turns_show_their_index_role_and_date_and_gaps_are_marked():
     monday, tuesday = (datetime(2025, 3, day, tzinfo=UTC) for day in (10, 11))
-    turns = [
-        human("Fix it", monday),
-        injected("Be terse."),
-        assistant("Fixed.", monday),
-        human("Ship it", tuesday),
-    ]
+    turns = [human("Fix it", monday), injected("Be terse."), assistant("Fixed.", monday), human("Ship it", tuesday)]
     assert condensed(*turns).parts == [
-        "[date 2025-03-10 Mon]\n[0 human] Fix it\n[…]\n[2 assistant] Fixed.\n[date 2025-03-11 Tue]\n[3 "
-        "human] Ship it"
+        "[date 2025-03-10 Mon]\n[0 human] Fix it\n[…]\n[2 assistant] Fixed.\n[date 2025-03-11 Tue]\n[3 human] Ship it"
     ]
 
 
@@ -41,10 +33,7 @@ def test_turns_show_their_index_role_and_date_and_gaps_are_marked():
         [injected("Always be polite.")],
         [human("Warmup"), assistant("Ready to help with this codebase.")],
         [injected("Check in."), ran("cat HEARTBEAT.md"), assistant("HEARTBEAT_OK")],
-        [
-            human("Read HEARTBEAT.md if it exists. If nothing needs attention, say so."),
-            assistant("HEARTBEAT_OK"),
-        ],
+        [human("Read HEARTBEAT.md if it exists. If nothing needs attention, say so."), assistant("HEARTBEAT_OK")],
     ],
 )
 def test_a_heartbeat_or_a_warm_up_has_no_parts(turns):
@@ -58,9 +47,7 @@ def test_anything_real_that_a_person_said_gets_a_part(words):
 
 def test_a_grown_session_is_shown_from_where_it_stopped():
     turns = [human("Plan the release"), assistant("Tag it first?"), human("Yes, always tag first")]
-    assert condensed(*turns, start=2).parts == [
-        "[…]\n[1 assistant] Tag it first?\n[2 human] Yes, always tag first"
-    ]
+    assert condensed(*turns, start=2).parts == ["[…]\n[1 assistant] Tag it first?\n[2 human] Yes, always tag first"]
     assert condensed(*turns, start=3).parts == []
 
 
@@ -100,9 +87,7 @@ def test_an_agent_without_a_shell_shows_its_calls():
 
 def test_when_parts_run_out_the_least_valuable_goes_and_is_recorded():
     chatter = [assistant(f"Progress report number {number} has been filed.") for number in range(200)]
-    result = condensed(
-        *chatter[:100], human("Never deploy on Fridays."), *chatter[100:], part_chars=500, max_parts=2
-    )
+    result = condensed(*chatter[:100], human("Never deploy on Fridays."), *chatter[100:], part_chars=500, max_parts=2)
     assert "Never deploy on Fridays." in "".join(result.parts)
     (note,) = result.left_out
     assert "assistant turns" in note

@@ -22,9 +22,7 @@ from tests.stages.sessions import assistant, human, offline
 @pytest.fixture(scope="module")
 def transcripts(corpus):
     rows = csv.DictReader((corpus / "SOURCES.tsv").read_text().splitlines(), delimiter="\t")
-    files = [
-        row["file"] for row in rows if row["labelled"] == "yes" and row["file"].startswith("transcripts/")
-    ]
+    files = [row["file"] for row in rows if row["labelled"] == "yes" and row["file"].startswith("transcripts/")]
     return {file.removeprefix("transcripts/"): read_file(corpus / file)[0] for file in files}
 
 
@@ -59,9 +57,7 @@ def share(name, outcomes):
 
 def matches(file, lesson, label):
     text = lesson.text.lower()
-    return file == label["file"] and all(
-        any(term.lower() in text for term in group) for group in label["terms"]
-    )
+    return file == label["file"] and all(any(term.lower() in text for term in group) for group in label["terms"])
 
 
 def test_six_sessions_fit_the_budget(parts):
@@ -81,9 +77,7 @@ def test_the_evidence_reaches_the_model(parts, labels):
 def test_offline_finds_the_musts_and_mostly_offers_lessons(offered, labels):
     musts = [label for label in labels if label["strength"] == "must"]
     assert share("musts offered", (any(matches(*one, label) for one in offered) for label in musts)) >= 0.4
-    assert (
-        share("offers that match", (any(matches(*one, label) for label in labels) for one in offered)) >= 0.5
-    )
+    assert share("offers that match", (any(matches(*one, label) for label in labels) for one in offered)) >= 0.5
 
 
 def test_offline_activates_next_to_nothing_that_is_no_lesson(offered, corpus):
@@ -105,9 +99,7 @@ def turn_of(transcript, quote):
 
 
 def passed(transcript, label, quotes):
-    return verify(transcript, [Candidate(label["lesson"], label["kind"], at, quote) for at, quote in quotes])[
-        0
-    ]
+    return verify(transcript, [Candidate(label["lesson"], label["kind"], at, quote) for at, quote in quotes])[0]
 
 
 def test_verification_passes_good_lessons(transcripts, labels):
@@ -122,9 +114,7 @@ def test_another_sentence_of_the_person_does_not_activate_a_lesson(transcripts, 
     for label in labels:
         one = transcripts[label["file"]]
         own = turn_of(one, label["quote"])
-        spoken = [
-            (at, turn.text) for at, turn in enumerate(one.turns) if turn.role is Role.HUMAN and at != own
-        ]
+        spoken = [(at, turn.text) for at, turn in enumerate(one.turns) if turn.role is Role.HUMAN and at != own]
         others = [(at, text[start:end]) for at, text in spoken for start, end in list(sentences(text))[:3]]
         quotes = random.Random(1).sample(others, min(len(others), 3))
         active = sum(not lesson.hold for lesson in passed(one, label, quotes))
@@ -142,17 +132,12 @@ def mentoring(corpus):
             said = zip(pieces[::2], pieces[1::2], strict=True)
             topics = zip(one["type"], one["topic"], strict=False)
             rules = [set(terms(topic)) for kind, topic in topics if "instruction" in kind]
-            for lesson in offline(
-                *((human if name == mentor else assistant)(text.strip()) for name, text in said)
-            ):
+            for lesson in offline(*((human if name == mentor else assistant)(text.strip()) for name, text in said)):
                 yield lesson, any(len(rule & set(terms(lesson.text))) * 2 >= len(rule) for rule in rules)
 
 
 def test_each_rule_that_acts_alone_has_the_precision_claimed_for_it(corpus, offered, labels):
-    sample = [
-        *mentoring(corpus),
-        *((one[1], any(matches(*one, label) for label in labels)) for one in offered),
-    ]
+    sample = [*mentoring(corpus), *((one[1], any(matches(*one, label) for label in labels)) for one in offered)]
     for signal, floor in PRECISION.items():
         outcomes = [right for lesson, right in sample if lesson.signal == signal]
         assert len(outcomes) >= 50

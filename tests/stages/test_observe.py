@@ -21,10 +21,7 @@ def test_the_same_failure_has_the_same_key_in_another_shell():
 
 
 def test_the_same_correction_has_the_same_key_and_its_opposite_does_not():
-    keys = [
-        seen(human(words))[0].key
-        for words in ("No, use uv, not pip.", "Use uv instead of pip", "Use pip, not uv")
-    ]
+    keys = [seen(human(words))[0].key for words in ("No, use uv, not pip.", "Use uv instead of pip", "Use pip, not uv")]
     assert keys[0] == keys[1] != keys[2]
 
 

@@ -121,27 +121,17 @@ def test_what_a_later_turn_reverses_does_not_survive(later, left):
 
 
 def test_a_second_rule_of_the_same_shape_does_not_replace_the_first():
-    first, second = (
-        "From now on, run the linter before committing.",
-        "From now on, run the tests before committing.",
-    )
+    first, second = ("From now on, run the linter before committing.", "From now on, run the tests before committing.")
     assert texts(human(first), human(second)) == [first, second]
 
 
 def test_a_changed_command_is_offered_as_the_fix():
-    (lesson,) = offline(
-        failed("cd api && pytest -q", "zsh: command not found: pytest"), ran("uv run pytest -q")
-    )
-    assert (
-        lesson.text
-        == '`pytest -q` fails with "zsh: command not found: pytest"; run `uv run pytest -q` instead.'
-    )
+    (lesson,) = offline(failed("cd api && pytest -q", "zsh: command not found: pytest"), ran("uv run pytest -q"))
+    assert lesson.text == '`pytest -q` fails with "zsh: command not found: pytest"; run `uv run pytest -q` instead.'
 
 
 def test_a_failure_behind_a_pipe_is_found_with_its_setup_step():
-    (text,) = texts(
-        ran("npm test | tail", "Error: Cannot find module 'jest'"), ran("npm ci"), ran("npm test | tail")
-    )
+    (text,) = texts(ran("npm test | tail", "Error: Cannot find module 'jest'"), ran("npm ci"), ran("npm test | tail"))
     assert text.endswith("run `npm ci` first.")
 
 

@@ -11,9 +11,7 @@ _NOWHERE = f"{os.devnull}/home"
 
 def clean_environment(**variables):
     """Without the developer's own settings, so that no test can reach a real model or store."""
-    kept = {
-        name: value for name, value in os.environ.items() if not name.startswith(("DREAMING_", "OPENAI_"))
-    }
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(("DREAMING_", "OPENAI_"))}
     return kept | agent_folders(_NOWHERE) | {name: str(value) for name, value in variables.items()}
 
 
@@ -31,9 +29,7 @@ class Command:
 
     def __call__(self, *arguments, exit=0, input=""):
         command = [*COMMAND, *map(str, arguments)]
-        done = subprocess.run(
-            command, env=self.environment, cwd=self.cwd, input=input, capture_output=True, text=True
-        )
+        done = subprocess.run(command, env=self.environment, cwd=self.cwd, input=input, capture_output=True, text=True)
         assert done.returncode == exit, done.stdout + done.stderr
         assert "Traceback" not in done.stderr, done.stderr
         return done

@@ -44,9 +44,7 @@ def prompt_of(request):
 
 def pairs_in(request):
     """The pairs that a request asks to have judged; none when it asks for lessons."""
-    return [
-        json.loads(line) for line in re.findall(r'(?m)^\{"pair": \d.*', request["messages"][-1]["content"])
-    ]
+    return [json.loads(line) for line in re.findall(r'(?m)^\{"pair": \d.*', request["messages"][-1]["content"])]
 
 
 class ScriptedModel:
@@ -99,21 +97,14 @@ class _Handler(BaseHTTPRequestHandler):
         reply = reply if isinstance(reply, Raw) else Raw(content=json.dumps(reply))
         time.sleep(reply.delay or model.delay)
         message = {"role": "assistant", "content": reply.content, "refusal": reply.refusal}
-        usage = {
-            "prompt_tokens": reply.prompt_tokens or len(prompt_of(request)) // 4,
-            "completion_tokens": 50,
-        }
+        usage = {"prompt_tokens": reply.prompt_tokens or len(prompt_of(request)) // 4, "completion_tokens": 50}
         completion = {
             "choices": [{"index": 0, "message": message, "finish_reason": reply.finish_reason}],
             "usage": usage,
         }
         body = json.dumps(completion if reply.body is None else reply.body).encode()
         self.send_response(reply.status)
-        for name, value in {
-            "Content-Type": "application/json",
-            "Content-Length": len(body),
-            **reply.headers,
-        }.items():
+        for name, value in {"Content-Type": "application/json", "Content-Length": len(body), **reply.headers}.items():
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(body)

@@ -49,24 +49,10 @@ class Postgres:
         roomy = Path("/dev/shm").is_dir() and shutil.disk_usage("/dev/shm").free > 4 << 30
         self._folder = tempfile.mkdtemp(prefix="dreaming-postgres-", dir="/dev/shm" if roomy else None)
         self.port = free_port()
-        self._run_as = (
-            {"user": "nobody", "cwd": "/"} if os.geteuid() == 0 else {}
-        )  # It refuses to run as root.
+        self._run_as = {"user": "nobody", "cwd": "/"} if os.geteuid() == 0 else {}  # It refuses to run as root.
         if self._run_as:
             shutil.chown(self._folder, "nobody")
-        command = [
-            initdb,
-            "-D",
-            self._folder,
-            "-U",
-            "dreaming",
-            "-A",
-            "trust",
-            "-E",
-            "UTF8",
-            "--no-locale",
-            "-N",
-        ]
+        command = [initdb, "-D", self._folder, "-U", "dreaming", "-A", "trust", "-E", "UTF8", "--no-locale", "-N"]
         subprocess.run(command, check=True, capture_output=True, **self._run_as)
         self.start()
 

@@ -37,16 +37,12 @@ def codex(kind, at=AT, **payload):
 
 
 def codex_message(role, text, at=AT):
-    return codex(
-        "response_item", at, type="message", role=role, content=[{"type": "input_text", "text": text}]
-    )
+    return codex("response_item", at, type="message", role=role, content=[{"type": "input_text", "text": text}])
 
 
 def codex_call(call_id, name, arguments, output):
     return [
-        codex(
-            "response_item", type="function_call", call_id=call_id, name=name, arguments=json.dumps(arguments)
-        ),
+        codex("response_item", type="function_call", call_id=call_id, name=name, arguments=json.dumps(arguments)),
         codex("response_item", type="function_call_output", call_id=call_id, output=output),
     ]
 
@@ -100,18 +96,11 @@ LOGS = {
     "codex-paginated": [
         codex("session_meta", id="s1", cwd=CWD),
         codex("event_msg", type="item_completed", item={"type": "UserMessage", "content": [text_block(ASK)]}),
-        codex(
-            "event_msg", type="item_completed", item={"type": "AgentMessage", "content": [text_block(REPLY)]}
-        ),
+        codex("event_msg", type="item_completed", item={"type": "AgentMessage", "content": [text_block(REPLY)]}),
         codex(
             "event_msg",
             type="item_completed",
-            item={
-                "type": "CommandExecution",
-                "command": ["sh", "-lc", COMMAND],
-                "stdout": ERROR,
-                "exit_code": 1,
-            },
+            item={"type": "CommandExecution", "command": ["sh", "-lc", COMMAND], "stdout": ERROR, "exit_code": 1},
         ),
     ],
     "gemini-log": [GEMINI_HEADER, *_GEMINI, {"$set": {"lastUpdated": AT}}],
@@ -150,21 +139,8 @@ LOGS = {
     ],
     "openhands": [
         {"id": 1, "timestamp": AT, "source": "user", "action": "message", "args": {"content": ASK}},
-        {
-            "id": 2,
-            "timestamp": AT,
-            "source": "agent",
-            "action": "run",
-            "args": {**_ARGUMENTS, "thought": REPLY},
-        },
-        {
-            "id": 3,
-            "source": "agent",
-            "cause": 2,
-            "observation": "run",
-            "content": ERROR,
-            "extras": {"exit_code": 1},
-        },
+        {"id": 2, "timestamp": AT, "source": "agent", "action": "run", "args": {**_ARGUMENTS, "thought": REPLY}},
+        {"id": 3, "source": "agent", "cause": 2, "observation": "run", "content": ERROR, "extras": {"exit_code": 1}},
     ],
     "openhands-sdk": [
         {"kind": "MessageEvent", "source": "user", "llm_message": {"content": [text_block(ASK)]}, **_SDK},
@@ -214,11 +190,7 @@ DOCUMENTS = {
         "chat_messages": [
             {"uuid": "x", "parent_message_uuid": "0", "sender": "human", "text": "Always use yarn."},
             {"uuid": "a", "parent_message_uuid": "0", "sender": "human", "text": ASK, "created_at": AT},
-            {
-                "uuid": "b",
-                "sender": "assistant",
-                "content": [text_block(REPLY), use(), result(ERROR, is_error=True)],
-            },
+            {"uuid": "b", "sender": "assistant", "content": [text_block(REPLY), use(), result(ERROR, is_error=True)]},
         ],
     },
     "atif": {

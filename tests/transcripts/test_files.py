@@ -48,9 +48,7 @@ LAID_OUT = {
     "trailing-commas": lambda records: jsonl(records).replace("}\n", ",}\n"),
     "trailing-comma-in-array": lambda records: json.dumps(records, indent=2)[:-2] + ",\n]",
     "enveloped": lambda records: json.dumps({"exported": True, "data": records}),
-    "upper-case": lambda records: (
-        jsonl(records).replace('"user"', '"USER"').replace('"assistant"', '"Assistant"')
-    ),
+    "upper-case": lambda records: jsonl(records).replace('"user"', '"USER"').replace('"assistant"', '"Assistant"'),
 }
 
 
@@ -101,9 +99,7 @@ def test_a_broken_line_loses_only_itself(broken):
     lines = jsonl(claude("user", f"Turn {number}") for number in range(4)).splitlines()
     lines[broken] = lines[broken][:-9]
     (transcript,) = read_payload("\n".join(lines))
-    assert [turn.text for turn in transcript.turns] == [
-        f"Turn {number}" for number in range(4) if number != broken
-    ]
+    assert [turn.text for turn in transcript.turns] == [f"Turn {number}" for number in range(4) if number != broken]
     assert f"line {broken + 1} " in transcript.warnings[0]
 
 
@@ -219,9 +215,7 @@ def test_a_folder_is_listed_in_order_without_twins_or_repositories(tmp_path):
     for name in ("b.jsonl", "b.jsonl.zst", "a/c.jsonl.zst", ".git/HEAD", ".specstory/d.md"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
-    assert files_under(tmp_path) == [
-        tmp_path / name for name in (".specstory/d.md", "a/c.jsonl.zst", "b.jsonl")
-    ]
+    assert files_under(tmp_path) == [tmp_path / name for name in (".specstory/d.md", "a/c.jsonl.zst", "b.jsonl")]
 
 
 @given(st.integers())

@@ -44,9 +44,7 @@ def test_every_format_gives_the_same_session(name):
     assert [REPLY in text for text in said(FILES[name], Role.ASSISTANT)] == [True]
     opening = next(turn for turn in transcript.turns if turn.role is not Role.INJECTED)
     day = datetime(2026, 3, 2, tzinfo=UTC)
-    assert opening.at == (
-        None if name in UNTIMED else day if name == "daily-log" else datetime.fromisoformat(AT)
-    )
+    assert opening.at == (None if name in UNTIMED else day if name == "daily-log" else datetime.fromisoformat(AT))
     if name not in ("dialogue", "daily-log"):
         (tool,) = tools(FILES[name])
         assert (tool.call.action, tool.call.input, tool.failed) == (Action.SHELL, COMMAND, True)
@@ -76,17 +74,12 @@ def test_what_a_harness_or_a_tool_wrote_is_not_a_person(record):
 
 
 def test_a_person_keeps_their_words_beside_injected_text():
-    blocks = [
-        text_block("<ide_selection>x = 1</ide_selection>"),
-        text_block("<system-reminder>a</system-reminder>Hi"),
-    ]
+    blocks = [text_block("<ide_selection>x = 1</ide_selection>"), text_block("<system-reminder>a</system-reminder>Hi")]
     assert said([claude("user", blocks)]) == ["Hi"]
     assert said([codex_message("user", "Open tabs: a.py\n## My request for Codex:\nHi")]) == ["Hi"]
     command = "<command-name>/review</command-name>\n<command-args>skip the docs</command-args>"
     assert said([claude("user", command)]) == ["skip the docs"]
-    assert said([claude("user", "What does <system-reminder> mean?")]) == [
-        "What does <system-reminder> mean?"
-    ]
+    assert said([claude("user", "What does <system-reminder> mean?")]) == ["What does <system-reminder> mean?"]
 
 
 def test_a_rejection_is_the_persons_turn_and_no_failure():
@@ -116,13 +109,9 @@ def test_an_answer_to_a_question_is_the_persons_turn(text):
 )
 def test_a_queued_message_counts_once(copy):
     queue = [
-        {"type": "queue-operation", "operation": step, "content": "Not on main."}
-        for step in ("enqueue", "remove")
+        {"type": "queue-operation", "operation": step, "content": "Not on main."} for step in ("enqueue", "remove")
     ]
-    assert said([claude("user", "Push."), *queue, copy, claude("assistant", "Ok.")]) == [
-        "Push.",
-        "Not on main.",
-    ]
+    assert said([claude("user", "Push."), *queue, copy, claude("assistant", "Ok.")]) == ["Push.", "Not on main."]
 
 
 def test_a_result_written_before_its_call_is_joined_to_it():
@@ -131,9 +120,7 @@ def test_a_result_written_before_its_call_is_joined_to_it():
 
 
 def test_a_sub_agent_is_a_session_of_its_own():
-    parent, child = read_payload(
-        [claude("user", "Go."), claude("assistant", "Done.", isSidechain=True, agentId="7")]
-    )
+    parent, child = read_payload([claude("user", "Go."), claude("assistant", "Done.", isSidechain=True, agentId="7")])
     assert (parent.id, child.id, parent.cwd) == ("s1", "s1:agent-7", samples.CWD)
 
 
@@ -174,9 +161,7 @@ def test_only_the_live_branch_is_read(records):
 
 def test_a_fork_does_not_repeat_its_parents_words():
     records = [
-        codex(
-            "session_meta", id="child", forked_from_id="parent", git={"repository_url": "https://a:b@host/r"}
-        ),
+        codex("session_meta", id="child", forked_from_id="parent", git={"repository_url": "https://a:b@host/r"}),
         codex("session_meta", id="parent"),
         codex_message("user", "Use yarn."),
         codex_message("user", "Use pnpm.", at="2026-03-02T09:31:00Z"),
@@ -197,17 +182,12 @@ def test_a_late_exit_code_is_joined_to_its_command():
 
 @pytest.mark.parametrize(("command", "failed"), [("go test | tail", True), ("cd app && cat ci.log", False)])
 def test_a_pipe_does_not_hide_a_failure_and_a_log_is_not_one(command, failed):
-    (tool,) = tools(
-        [claude("assistant", [use(command=command)]), claude("user", [result("--- FAIL: TestA")])]
-    )
+    (tool,) = tools([claude("assistant", [use(command=command)]), claude("user", [result("--- FAIL: TestA")])])
     assert tool.failed is failed
 
 
 def test_an_edit_names_its_file_first():
-    records = [
-        claude("assistant", [use(name="Write", content="x", file_path="a.py")]),
-        claude("user", [result("ok")]),
-    ]
+    records = [claude("assistant", [use(name="Write", content="x", file_path="a.py")]), claude("user", [result("ok")])]
     assert tools(records)[0].call == Call("Write", Action.EDIT, "a.py\ncontent: x")
 
 
@@ -253,9 +233,7 @@ def test_a_grown_file_extends_its_earlier_copy(name):
         assert earlier.turns == whole.turns[: len(earlier.turns)]
 
 
-@pytest.mark.parametrize(
-    "layout", ["{}: {}", "**{}:** {}", "## {}\n{}", "[2026-03-02 09:30] {}: {}", "**{}**: {}"]
-)
+@pytest.mark.parametrize("layout", ["{}: {}", "**{}:** {}", "## {}\n{}", "[2026-03-02 09:30] {}: {}", "**{}**: {}"])
 def test_labelled_text_is_read_in_the_usual_layouts(layout):
     reply = "Like so:\n```\nUser: root\n```\nuser: admin"
     text = "My chat\n\n" + layout.format("User", ASK) + "\n\n" + layout.format("Assistant", reply)
@@ -302,9 +280,7 @@ RECOUNTED = {
 
 def test_real_transcripts_match_their_counts_and_hold_every_labelled_quote(corpus):
     with (corpus / "SOURCES.tsv").open(encoding="utf-8") as table:
-        rows = [
-            row for row in csv.DictReader(table, delimiter="\t") if row["file"].startswith("transcripts/")
-        ]
+        rows = [row for row in csv.DictReader(table, delimiter="\t") if row["file"].startswith("transcripts/")]
     turns = {}
     for row in rows:
         name = row["file"].removeprefix("transcripts/")

@@ -146,8 +146,7 @@ def test_a_private_key_goes_whole_even_when_cut_off(separator, closed):
 
 def test_the_tail_of_a_private_key_goes():
     assert (
-        redact(f"$ tail id\n{made_up(64)}\nAb==\n-----END EC PRIVATE KEY-----")
-        == "$ tail id\n[REDACTED:private-key]"
+        redact(f"$ tail id\n{made_up(64)}\nAb==\n-----END EC PRIVATE KEY-----") == "$ tail id\n[REDACTED:private-key]"
     )
 
 

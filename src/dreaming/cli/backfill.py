@@ -128,17 +128,13 @@ class Backfill:
             show.dream(dream)
             line()
             return
-        for text in [
-            *dream.notes,
-            *([f"Error: session {dream.id} failed: {dream.error}"] if dream.error else []),
-        ]:
+        for text in [*dream.notes, *([f"Error: session {dream.id} failed: {dream.error}"] if dream.error else [])]:
             warn(text)
 
     def _result(self, dreams: list[Dream]) -> dict[str, Any]:
         fields = ("id", "project", "status", "worklog", "run_id", "notes", "usage")
         read = [
-            {name: getattr(one, name) for name in fields} | {"error": one.error and str(one.error)}
-            for one in dreams
+            {name: getattr(one, name) for name in fields} | {"error": one.error and str(one.error)} for one in dreams
         ]
         unread = [
             dict.fromkeys(fields) | {"id": str(one.path), "status": "failed", "error": str(one.error)}
@@ -175,7 +171,5 @@ def _changes(dreams: list[Dream]) -> list[Change]:
 
 def _hopeless(dreams: list[Dream]) -> ModelError | None:
     """Only a server that does not answer stops the run: a bad answer may be about that one session."""
-    errors = [
-        one.error for one in dreams[-GIVE_UP_AFTER:] if type(one.error) is ModelError and not one.usage.calls
-    ]
+    errors = [one.error for one in dreams[-GIVE_UP_AFTER:] if type(one.error) is ModelError and not one.usage.calls]
     return errors[-1] if len(errors) == GIVE_UP_AFTER else None

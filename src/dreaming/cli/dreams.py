@@ -18,12 +18,9 @@ _COLOURS = {"human": "green", "assistant": "cyan", "tool": "blue", "injected": "
 @app.command()
 def dream(
     paths: Annotated[
-        list[Path] | None,
-        typer.Argument(metavar="[PATH]...", help="Transcript files or folders.", readable=False),
+        list[Path] | None, typer.Argument(metavar="[PATH]...", help="Transcript files or folders.", readable=False)
     ] = None,
-    offline: Annotated[
-        bool, typer.Option("--offline", help="Use the rule-based extractor, not the model.")
-    ] = False,
+    offline: Annotated[bool, typer.Option("--offline", help="Use the rule-based extractor, not the model.")] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show what would be learned, and change no memory.")
     ] = False,
@@ -79,8 +76,7 @@ def inspect(
 
 def _inspected(transcript: "Transcript") -> dict[str, Any]:
     turns = [
-        {"role": turn.role, "text": turn.full_text, "failed": turn.failed, "at": turn.at}
-        for turn in transcript.turns
+        {"role": turn.role, "text": turn.full_text, "failed": turn.failed, "at": turn.at} for turn in transcript.turns
     ]
     about = {name: getattr(transcript, name) for name in ("id", "format", "agent", "cwd", "warnings")}
     return about | {"turns": turns}
@@ -88,20 +84,9 @@ def _inspected(transcript: "Transcript") -> dict[str, Any]:
 
 def _show_turns(sessions: list[dict[str, Any]]) -> None:
     for session in sessions:
-        line(
-            (f"Session {session['id']}", "bold"),
-            (f"  {session['format']}, {len(session['turns'])} turns", "dim"),
-        )
+        line((f"Session {session['id']}", "bold"), (f"  {session['format']}, {len(session['turns'])} turns", "dim"))
         for number, turn in enumerate(session["turns"]):
             words = " ".join(turn["text"][:2000].split())
-            words = (
-                words
-                if len(words) <= (limit := 600 if turn["role"] == "human" else 160)
-                else words[:limit] + "..."
-            )
-            label = (
-                (f"{turn['role']} failed", "red")
-                if turn["failed"]
-                else (turn["role"], _COLOURS[turn["role"]])
-            )
+            words = words if len(words) <= (limit := 600 if turn["role"] == "human" else 160) else words[:limit] + "..."
+            label = (f"{turn['role']} failed", "red") if turn["failed"] else (turn["role"], _COLOURS[turn["role"]])
             line((f"{number:4} ", "dim"), label, "  ", words)

@@ -51,9 +51,7 @@ def _pending(runtime: Runtime, project: str, files: list[Path]) -> Iterator[tupl
         rows = db.execute(select(SessionRow.id, SessionRow.dreamed_turns).filter_by(project=project))
         dreamed, stored = {row.id: row.dreamed_turns for row in rows}, set(sessions.undreamed(db, project))
     for item in gather(files):
-        if isinstance(item, Found) and (start := dreamed.get(item.transcript.id, 0)) < len(
-            item.transcript.turns
-        ):
+        if isinstance(item, Found) and (start := dreamed.get(item.transcript.id, 0)) < len(item.transcript.turns):
             stored.discard(item.transcript.id)
             yield item.transcript, start
     for session_id in stored:
@@ -68,9 +66,7 @@ def _usage(runtime: Runtime, transcript: Transcript, start: int) -> Usage:
     """The extraction's calls. Judging doubtful pairs may add a small one."""
     settings, price = runtime.settings, runtime.chat and runtime.chat.price
     room = int(min(settings.context_tokens, settings.job_tokens) // 2 * CHARS_PER_TOKEN)
-    parts = condense(
-        transcript, find_moments(transcript, start), start, part_chars=room, max_parts=MOST_PARTS
-    ).parts
+    parts = condense(transcript, find_moments(transcript, start), start, part_chars=room, max_parts=MOST_PARTS).parts
     system = estimate_tokens(prompts.render("extract", settings.prompts))
     sent = min(sum(system + estimate_tokens(part) for part in parts), settings.job_tokens)
     answered = _ANSWER_TOKENS * len(parts)

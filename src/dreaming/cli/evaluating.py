@@ -17,8 +17,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 Offline = Annotated[bool, typer.Option("--offline", help="Use the rule-based extractor, not the model.")]
 Answers = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="Save each model answer here, and reuse those that it holds."),
+    Path | None, typer.Option(metavar="FILE", help="Save each model answer here, and reuse those that it holds.")
 ]
 
 
@@ -31,8 +30,7 @@ class Form(StrEnum):
 @app.command("eval")
 def evaluate(
     folder: Annotated[
-        Path | None,
-        typer.Argument(metavar="[DIR]", help="Labelled data. Default: the small model-written set."),
+        Path | None, typer.Argument(metavar="[DIR]", help="Labelled data. Default: the small model-written set.")
     ] = None,
     only: Annotated[list[Form] | None, typer.Option(help="Only this form. May be repeated.")] = None,
     files: Annotated[
@@ -91,22 +89,16 @@ def backtest(
     raise typer.Exit(1 if result.failed else 0)
 
 
-def _model(
-    settings: "Settings", offline: bool, answers: Path | None, replay: Path | None
-) -> "Recorder | None":
+def _model(settings: "Settings", offline: bool, answers: Path | None, replay: Path | None) -> "Recorder | None":
     from dreaming.evaluation.answers import Recorder
 
-    chosen = [
-        name for name, on in {"--offline": offline, "--answers": answers, "--replay": replay}.items() if on
-    ]
+    chosen = [name for name, on in {"--offline": offline, "--answers": answers, "--replay": replay}.items() if on]
     if len(chosen) > 1:
         raise BadInput(f"Choose one of {' and '.join(chosen)}.")
     if replay:
         return Recorder(settings, replay, replay=True)
     if answers and settings.offline:
-        raise BadInput(
-            "--answers needs a model: set OPENAI_API_KEY or OPENAI_BASE_URL. `eval --replay` needs none."
-        )
+        raise BadInput("--answers needs a model: set OPENAI_API_KEY or OPENAI_BASE_URL. `eval --replay` needs none.")
     if offline or settings.offline:
         note("Running offline: lessons are found by rules, not by a model.")
         return None

@@ -13,12 +13,9 @@ from dreaming.hooks.agents import AGENTS
 if TYPE_CHECKING:
     from dreaming.hooks.install import Installed
 
-app = typer.Typer(
-    help="Connect Claude Code, Codex and Gemini CLI to this repository's memory.", no_args_is_help=True
-)
+app = typer.Typer(help="Connect Claude Code, Codex and Gemini CLI to this repository's memory.", no_args_is_help=True)
 Agents = Annotated[
-    list[str] | None,
-    typer.Argument(metavar="[AGENT]...", help=f"Any of {', '.join(AGENTS)}. Default: all three."),
+    list[str] | None, typer.Argument(metavar="[AGENT]...", help=f"Any of {', '.join(AGENTS)}. Default: all three.")
 ]
 
 
@@ -30,7 +27,7 @@ def install(agents: Agents = None, project: Project = None, as_json: Json = Fals
     so run it again after changing one.
     """
     from dreaming.hooks.install import install
-    from dreaming.hooks.places import root_of
+    from dreaming.places import root_of
     from dreaming.scope import check_name
     from dreaming.settings import Settings
 
@@ -41,18 +38,14 @@ def install(agents: Agents = None, project: Project = None, as_json: Json = Fals
         Server(settings.url, settings.token)  # Refuses a bad URL or a missing token now, where it is seen.
     project = None if project is None else check_name("project", project)
     done = install(settings, root_of(Path.cwd()), _named(agents), project)
-    _tell(
-        done,
-        as_json,
-        f"The hooks are installed, and log to {done.log}. `dreaming dream` learns from past sessions.",
-    )
+    _tell(done, as_json, f"The hooks are installed, and log to {done.log}. `dreaming dream` learns from past sessions.")
 
 
 @app.command()
 def uninstall(agents: Agents = None, project: Project = None, as_json: Json = False) -> None:
     """Remove Dreaming's hooks from this repository. Other hooks, and memory, stay."""
     from dreaming.hooks.install import uninstall
-    from dreaming.hooks.places import root_of
+    from dreaming.places import root_of
     from dreaming.settings import Settings
 
     done = uninstall(Settings.load(), root_of(Path.cwd()), _named(agents))

@@ -45,9 +45,7 @@ def _failed_page(project: str | None, cursor: str | None) -> "Page[Job]":
     from dreaming.runtime import Runtime
 
     if server := team_server():
-        return Page[Job].model_validate(
-            server.get("/v1/jobs/failed", project=project, limit=1000, cursor=cursor)
-        )
+        return Page[Job].model_validate(server.get("/v1/jobs/failed", project=project, limit=1000, cursor=cursor))
     with Runtime.open().store.read() as db:
         return queue.failed(db, only(project), limit=1000, cursor=cursor)
 

@@ -16,9 +16,7 @@ Text = Annotated[str, typer.Argument(metavar="TEXT", help="One sentence that sta
 
 @app.command("list")
 def list_(
-    everything: Annotated[
-        bool, typer.Option("--all", help="Also superseded, archived and forgotten ones.")
-    ] = False,
+    everything: Annotated[bool, typer.Option("--all", help="Also superseded, archived and forgotten ones.")] = False,
     project: Project = None,
     as_json: Json = False,
 ) -> None:
@@ -31,9 +29,7 @@ def list_(
     for entry in entries:
         show.memory_line(entry)
     if not entries:
-        note(
-            f"Project {memory.project} has no entries. Try `dreaming dream`, `dreaming review` or another --project."
-        )
+        note(f"Project {memory.project} has no entries. Try `dreaming dream`, `dreaming review` or another --project.")
 
 
 @app.command("show")
@@ -45,13 +41,9 @@ def show_(memory_id: Id, project: Project = None, as_json: Json = False) -> None
 @app.command()
 def remember(
     text: Text,
-    pin: Annotated[
-        bool, typer.Option("--pin", help="Keep it hot, and let nothing change it unasked.")
-    ] = False,
+    pin: Annotated[bool, typer.Option("--pin", help="Keep it hot, and let nothing change it unasked.")] = False,
     kind: Annotated[Kind | None, typer.Option(help="Default: convention, or preference if personal.")] = None,
-    personal: Annotated[
-        bool, typer.Option("--personal", help="Only for DREAMING_USER, in every project.")
-    ] = False,
+    personal: Annotated[bool, typer.Option("--personal", help="Only for DREAMING_USER, in every project.")] = False,
     project: Project = None,
     as_json: Json = False,
 ) -> None:

@@ -70,9 +70,7 @@ def restore(file: Archive, as_json: Json = False) -> None:
 
     with closing(Store.at(own_settings())) as store:
         manifest = load(store, file)
-    answer(
-        manifest, as_json, lambda made: line(f"Restored {_contents(made)}, as of {_when(made.created_at)}.")
-    )
+    answer(manifest, as_json, lambda made: line(f"Restored {_contents(made)}, as of {_when(made.created_at)}."))
 
 
 def team_server() -> "Server | None":
@@ -90,9 +88,7 @@ def own_settings() -> "Settings":
 
     settings = Settings.load()
     if settings.url:
-        raise BadInput(
-            "This command works on the store itself. Run it on the server, with DREAMING_URL unset."
-        )
+        raise BadInput("This command works on the store itself. Run it on the server, with DREAMING_URL unset.")
     return settings
 
 

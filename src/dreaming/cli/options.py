@@ -15,8 +15,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON; progress goes to stderr.")]
 Project = Annotated[
-    str | None,
-    typer.Option(metavar="NAME", help="The project. Default: from the git remote, else the folder."),
+    str | None, typer.Option(metavar="NAME", help="The project. Default: from the git remote, else the folder.")
 ]
 
 

@@ -15,9 +15,7 @@ _QUOTES = 3
 
 def proposal(change: "Change", old: "Memory | None", place: str = "") -> None:
     """`old` is the entry that it would replace."""
-    line(
-        (f"{place}{change.op}", "bold yellow"), (f"  {change.id}  {change.signal}, risk {change.risk}", "dim")
-    )
+    line((f"{place}{change.op}", "bold yellow"), (f"  {change.id}  {change.signal}, risk {change.risk}", "dim"))
     if old is None:
         _side("+", [Piece(change.text, False)], "green")
     elif change.op in (Op.ARCHIVE, Op.FORGET):

@@ -22,8 +22,7 @@ def recall(
     ] = "",
     budget: Annotated[int | None, typer.Option(metavar="TOKENS", help="The most tokens to print.")] = None,
     cold: Annotated[
-        bool | None,
-        typer.Option("--cold/--no-cold", help="Search cold entries too. Default: for a short query."),
+        bool | None, typer.Option("--cold/--no-cold", help="Search cold entries too. Default: for a short query.")
     ] = None,
     session: Annotated[
         str | None, typer.Option(metavar="ID", help="Record that this session was given the entries.")
@@ -69,7 +68,7 @@ def checkpoint(
     as_json: Json = False,
 ) -> None:
     """Save the WORKLOG of work under way, in place of its last one."""
-    from dreaming.pipelines.worklog import Worklog
+    from dreaming.worklog import Worklog
 
     lists = {"constraints": constraint, "done": done, "next": next_, "unknowns": unknown, "verify": verify}
     worklog = Worklog(goal=goal, **{name: items or [] for name, items in lists.items()})
@@ -101,9 +100,7 @@ def resume(
 @app.command()
 def mcp(
     user: User = None,
-    agent: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Default: the name that the client gives.")
-    ] = None,
+    agent: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the name that the client gives.")] = None,
     project: Project = None,
     as_json: Annotated[bool, typer.Option("--json", hidden=True)] = False,
 ) -> None:

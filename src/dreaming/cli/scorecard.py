@@ -29,9 +29,7 @@ _NAMES = {
 
 def evaluation(result: Evaluation) -> None:
     who = f"Model {result.model}" if result.model else "Offline rules"
-    line(
-        (who, "bold"), (f"  context {result.context_tokens:,} tokens, prompts {result.prompt_version}", "dim")
-    )
+    line((who, "bold"), (f"  context {result.context_tokens:,} tokens, prompts {result.prompt_version}", "dim"))
     if result.lessons:
         _figures(f"Lessons (files: {result.lessons.files})", result.lessons)
     if result.pairs:

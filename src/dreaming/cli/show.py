@@ -8,8 +8,8 @@ from dreaming.vocabulary import Op, State
 
 if TYPE_CHECKING:
     from dreaming.pipelines.dream import Dream
-    from dreaming.pipelines.worklog import Worklog
     from dreaming.records import Change, Evidence, Memory, Outcomes, Step, Usage
+    from dreaming.worklog import Worklog
 
 _VERBS = {Op.ADD: "learned", Op.REINFORCE: "known", Op.REFINE: "refined", Op.SUPERSEDE: "replaced"}
 
@@ -42,11 +42,7 @@ def quote(evidence: "Evidence", indent: int) -> None:
 
 
 def memory_line(memory: "Memory") -> None:
-    marks = [
-        memory.kind,
-        memory.tier if memory.status == "active" else memory.status,
-        f"support {memory.support}",
-    ]
+    marks = [memory.kind, memory.tier if memory.status == "active" else memory.status, f"support {memory.support}"]
     marks += ["pinned"] * memory.pinned + [f"for {name}" for name in (memory.user, memory.agent) if name]
     line((memory.id, "dim"), "  ", memory.text, (f"  ({', '.join(marks)})", "dim"))
 
@@ -73,9 +69,7 @@ def outcomes(counts: "Memory | Outcomes") -> str:
 
 def step(step: "Step") -> None:
     undone = " (undone)" if step.undone else ""
-    line(
-        (f"{step.at:%Y-%m-%d %H:%M}", "dim"), f"  {step.actor}: {step.action} {step.op}{undone}  ", step.text
-    )
+    line((f"{step.at:%Y-%m-%d %H:%M}", "dim"), f"  {step.actor}: {step.action} {step.op}{undone}  ", step.text)
     line((f"change {step.change_id}, run {step.run_id}", "dim"), indent=4)
     for edit in step.edits[:5]:
         moves = [
@@ -90,7 +84,7 @@ def worklog(worklog: "Worklog") -> None:
     if worklog.goal:
         line(("Goal: ", "dim"), worklog.goal, indent=2)
     for name, items in worklog.sections():
-        line((f"{name.title()}: ", "dim"), "; ".join(items), indent=2)
+        line((f"{name.title()}: ", "dim"), "; ".join(item.rstrip(".") for item in items), indent=2)
 
 
 def dream(dream: "Dream") -> None:

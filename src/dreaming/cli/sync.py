@@ -12,8 +12,8 @@ from dreaming.cli.terminal import line, print_json, warn
 from dreaming.vocabulary import State
 
 if TYPE_CHECKING:
+    from dreaming.client.sync import Synced
     from dreaming.files.folder import Folder
-    from dreaming.files.sync import Synced
 
 app = typer.Typer()
 _SHOWN = 20
@@ -33,8 +33,8 @@ def sync(
     The text around it is never changed, and is imported as hand-written entries.
     """
     from dreaming.client.connect import connect
+    from dreaming.client.sync import sync
     from dreaming.files.folder import Folder
-    from dreaming.files.sync import sync
     from dreaming.settings import Settings
 
     settings, files = Settings.load(), Folder(folder)
@@ -54,7 +54,7 @@ def _project_of(files: "Folder") -> str:
     from dreaming.errors import BadInput
     from dreaming.files.folder import is_in_claude_projects
     from dreaming.hooks.history import cwd_of
-    from dreaming.hooks.places import auto_memory_of
+    from dreaming.places import auto_memory_of
     from dreaming.scope import project_of
 
     if not is_in_claude_projects(files.path):
@@ -69,9 +69,7 @@ def _project_of(files: "Folder") -> str:
 def _show(synced: "Synced", project: str) -> None:
     changes = synced.changes
     states = Counter(change.state for change in changes)
-    show.changes(
-        sorted(changes, key=lambda change: (change.state != State.PENDING, not change.targets))[:_SHOWN]
-    )
+    show.changes(sorted(changes, key=lambda change: (change.state != State.PENDING, not change.targets))[:_SHOWN])
     if len(changes) > _SHOWN:
         line((f"and {len(changes) - _SHOWN} more", "dim"), indent=2)
     for path in synced.written:

@@ -44,9 +44,7 @@ def answer(value: T, as_json: bool, show: Callable[[T], None]) -> None:
 def print_json(value: Any) -> None:
     from pydantic_core import to_jsonable_python
 
-    text = json.dumps(
-        to_jsonable_python(value), indent=2, ensure_ascii=sys.stdout.encoding.lower() != "utf-8"
-    )
+    text = json.dumps(to_jsonable_python(value), indent=2, ensure_ascii=sys.stdout.encoding.lower() != "utf-8")
     print(UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
 
 
@@ -56,9 +54,7 @@ def _print(console: "Console", pieces: tuple[Piece, ...], indent: int) -> None:
     text = Text.assemble(
         *((harmless(one), "") if isinstance(one, str) else (harmless(one[0]), one[1]) for one in pieces)
     )
-    for row in (
-        text.wrap(console, console.width - indent) if console.is_terminal else text.split(allow_blank=True)
-    ):
+    for row in text.wrap(console, console.width - indent) if console.is_terminal else text.split(allow_blank=True):
         row.rstrip()
         console.print(Text(" " * indent) + row, soft_wrap=True)
 

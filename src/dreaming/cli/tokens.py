@@ -22,8 +22,7 @@ def create(
     name: Annotated[str, typer.Argument(help="Who will use it. The history shows this name.")],
     role: Annotated[Access, typer.Option(help="What it may do.")] = Access.AGENT,
     project: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="A project that it is for; repeat it. Default: all."),
+        list[str] | None, typer.Option(metavar="NAME", help="A project that it is for; repeat it. Default: all.")
     ] = None,
     webhook: Annotated[
         bool, typer.Option("--webhook", help="Make a Standard Webhooks secret, which can only send sessions.")
@@ -59,8 +58,7 @@ def list_(project: OneProject = None, as_json: Json = False) -> None:
 
 @app.command()
 def revoke(
-    wanted: Annotated[str, typer.Argument(metavar="ID", help="From `dreaming token list`.")],
-    as_json: Json = False,
+    wanted: Annotated[str, typer.Argument(metavar="ID", help="From `dreaming token list`.")], as_json: Json = False
 ) -> None:
     """Stop a token or a webhook secret from working, at once."""
     from dreaming.store import tokens

@@ -17,12 +17,8 @@ _BACK = ' "" goes back to the default.'
 
 @app.command()
 def nightly(
-    repo: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Check entries against this checkout.")
-    ] = None,
-    as_of: Annotated[
-        str | None, typer.Option(metavar="DATE", help="Act as if it were this date (ISO 8601).")
-    ] = None,
+    repo: Annotated[Path | None, typer.Option(metavar="DIR", help="Check entries against this checkout.")] = None,
+    as_of: Annotated[str | None, typer.Option(metavar="DATE", help="Act as if it were this date (ISO 8601).")] = None,
     project: Project = None,
     as_json: Json = False,
 ) -> None:
@@ -32,9 +28,7 @@ def nightly(
 
     when = _moment(as_of) if as_of else None
     facts = survey(repo, when or datetime.now(UTC)) if repo else None
-    result = connect(project or (project_of(repo.resolve()) if repo else None)).nightly(
-        facts=facts, as_of=when
-    )
+    result = connect(project or (project_of(repo.resolve()) if repo else None)).nightly(facts=facts, as_of=when)
     answer(result, as_json, lambda night: line(night.report))
     if result.error:
         warn(f"Error: {result.error}")
@@ -45,9 +39,7 @@ def nightly(
 
 @app.command()
 def history(
-    about: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="Only this entry, change or run.")
-    ] = None,
+    about: Annotated[str | None, typer.Argument(metavar="[ID]", help="Only this entry, change or run.")] = None,
     limit: Annotated[int, typer.Option(min=1, max=1000, help="How many steps.")] = 50,
     project: Project = None,
     as_json: Json = False,
@@ -78,9 +70,7 @@ def undo(
 @app.command()
 def purge(
     session: Annotated[str | None, typer.Option(metavar="ID", help="Erase this session.")] = None,
-    user: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Erase this user from the project.")
-    ] = None,
+    user: Annotated[str | None, typer.Option(metavar="NAME", help="Erase this user from the project.")] = None,
     everything: Annotated[bool, typer.Option("--all", help="Erase the whole project.")] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
     project: Project = None,
@@ -92,9 +82,7 @@ def purge(
     memory = connect(project)
     if not yes:
         what = "everything" if everything else repr(session or user)
-        typer.confirm(
-            f"Erase {what} from project {memory.project!r}? This cannot be undone.", abort=True, err=True
-        )
+        typer.confirm(f"Erase {what} from project {memory.project!r}? This cannot be undone.", abort=True, err=True)
     purged = memory.purge(session_id=session, user=user)
     answer(purged, as_json, lambda done: show.changes(done.changes))
     note(f"Erased {purged.sessions} sessions and {purged.entries} entries.")
@@ -104,26 +92,14 @@ def purge(
 def project_(
     policy: Annotated[str | None, typer.Option(help=f"auto or review.{_BACK}")] = None,
     daily_tokens: Annotated[str | None, typer.Option(metavar="N", help=f"The daily budget.{_BACK}")] = None,
-    schedule: Annotated[
-        str | None, typer.Option(metavar="CRON", help=f"When the nightly pass runs.{_BACK}")
-    ] = None,
-    timezone: Annotated[
-        str | None, typer.Option(metavar="ZONE", help=f"The schedule's time zone.{_BACK}")
-    ] = None,
-    repo: Annotated[
-        str | None, typer.Option(metavar="DIR", help="The checkout that every night checks.")
-    ] = None,
+    schedule: Annotated[str | None, typer.Option(metavar="CRON", help=f"When the nightly pass runs.{_BACK}")] = None,
+    timezone: Annotated[str | None, typer.Option(metavar="ZONE", help=f"The schedule's time zone.{_BACK}")] = None,
+    repo: Annotated[str | None, typer.Option(metavar="DIR", help="The checkout that every night checks.")] = None,
     project: Project = None,
     as_json: Json = False,
 ) -> None:
     """Show or set a project's own settings."""
-    given = {
-        "policy": policy,
-        "daily_tokens": daily_tokens,
-        "schedule": schedule,
-        "timezone": timezone,
-        "repo": repo,
-    }
+    given = {"policy": policy, "daily_tokens": daily_tokens, "schedule": schedule, "timezone": timezone, "repo": repo}
     chosen = connect(project).configure({name: text for name, text in given.items() if text is not None})
     answer(chosen, as_json, lambda found: line("\n".join(f"{name}: {value}" for name, value in found)))
 
@@ -132,9 +108,7 @@ def _moment(text: str) -> datetime:
     """A bare date means its end, so that the day's sessions count."""
     try:
         moment = (
-            datetime.combine(date.fromisoformat(text), time.max)
-            if len(text) <= 10
-            else datetime.fromisoformat(text)
+            datetime.combine(date.fromisoformat(text), time.max) if len(text) <= 10 else datetime.fromisoformat(text)
         )
     except ValueError as error:
         raise BadInput(f"--as-of {text!r} is not a date. Write it as 2026-12-31.") from error

@@ -37,9 +37,7 @@ class Walk:
 
     def _turn(self, change: "Change") -> bool:
         """False once the person wants to stop."""
-        proposal(
-            change, replaced(self._memory, change), f"[{self._total - len(self._left) + 1}/{self._total}] "
-        )
+        proposal(change, replaced(self._memory, change), f"[{self._total - len(self._left) + 1}/{self._total}] ")
         while (answer := self._ask(change)) != "quit":
             try:
                 self._act(change, answer)

@@ -3,7 +3,6 @@
 from datetime import datetime
 from typing import TYPE_CHECKING, Protocol
 
-from dreaming.pipelines.worklog import Worklog
 from dreaming.records import (
     Change,
     Checkpoint,
@@ -18,6 +17,7 @@ from dreaming.records import (
 )
 from dreaming.scope import Scope
 from dreaming.vocabulary import Decision, Kind, Mark, Verdict
+from dreaming.worklog import Worklog
 
 if TYPE_CHECKING:
     from dreaming.files.exchange import Offer, Reading
@@ -31,17 +31,10 @@ class Backend(Protocol):
     project: str
 
     def recall(
-        self,
-        query: str = "",
-        *,
-        budget: int | None = None,
-        session_id: str | None = None,
-        cold: bool | None = None,
+        self, query: str = "", *, budget: int | None = None, session_id: str | None = None, cold: bool | None = None
     ) -> Recall: ...
 
-    def checkpoint(
-        self, worklog: Worklog, *, session_id: str | None = None, hand_over: bool = False
-    ) -> Checkpoint: ...
+    def checkpoint(self, worklog: Worklog, *, session_id: str | None = None, hand_over: bool = False) -> Checkpoint: ...
 
     def resume(self, session_id: str | None = None) -> Resumption | None: ...
 
@@ -55,20 +48,12 @@ class Backend(Protocol):
 
     def sync(self, reading: "Reading") -> "Offer": ...
 
-    def memories(
-        self, *, everything: bool = False, limit: int = 1000, cursor: str | None = None
-    ) -> Page[Memory]: ...
+    def memories(self, *, everything: bool = False, limit: int = 1000, cursor: str | None = None) -> Page[Memory]: ...
 
     def memory(self, memory_id: str) -> Memory: ...
 
     def remember(
-        self,
-        text: str,
-        *,
-        pin: bool = False,
-        kind: Kind | None = None,
-        personal: bool = False,
-        private: bool = False,
+        self, text: str, *, pin: bool = False, kind: Kind | None = None, personal: bool = False, private: bool = False
     ) -> Change: ...
 
     def proposals(self, *, limit: int = 1000, cursor: str | None = None) -> Page[Change]: ...
@@ -79,9 +64,7 @@ class Backend(Protocol):
 
     def edit(self, memory_id: str, text: str, *, version: int | None = None) -> Change: ...
 
-    def history(
-        self, about: str | None = None, *, limit: int = 50, cursor: str | None = None
-    ) -> Page[Step]: ...
+    def history(self, about: str | None = None, *, limit: int = 50, cursor: str | None = None) -> Page[Step]: ...
 
     def undo(self, change_or_run: str) -> RunResult: ...
 

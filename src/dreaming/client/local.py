@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import or_
 
-from dreaming.pipelines.worklog import Worklog
 from dreaming.records import (
     Change,
     Checkpoint,
@@ -25,6 +24,7 @@ from dreaming.scope import Scope
 from dreaming.store import projects, sessions, views
 from dreaming.store.tables.memory import MemoryRow
 from dreaming.vocabulary import LISTED, Decision, Kind, Mark, Status, Verdict
+from dreaming.worklog import Worklog
 
 if TYPE_CHECKING:
     from dreaming.files.exchange import Offer, Reading
@@ -36,13 +36,7 @@ if TYPE_CHECKING:
 
 class Local:
     def __init__(
-        self,
-        runtime: Runtime,
-        scope: Scope,
-        actor: str,
-        *,
-        is_agent: bool = False,
-        reach: tuple[str, ...] = (),
+        self, runtime: Runtime, scope: Scope, actor: str, *, is_agent: bool = False, reach: tuple[str, ...] = ()
     ) -> None:
         """An agent sees only what is in its scope, and what it remembers waits for a person.
 
@@ -52,12 +46,7 @@ class Local:
         self.project, self.reach = scope.project, reach
 
     def recall(
-        self,
-        query: str = "",
-        *,
-        budget: int | None = None,
-        session_id: str | None = None,
-        cold: bool | None = None,
+        self, query: str = "", *, budget: int | None = None, session_id: str | None = None, cold: bool | None = None
     ) -> Recall:
         """With no query, the brief. With `session_id`, what that session was given is recorded."""
         from dreaming.recall.answer import recall
@@ -65,9 +54,7 @@ class Local:
 
         return recall(self.runtime, Audience(self.scope, self.reach), query, budget, session_id, cold)
 
-    def checkpoint(
-        self, worklog: Worklog, *, session_id: str | None = None, hand_over: bool = False
-    ) -> Checkpoint:
+    def checkpoint(self, worklog: Worklog, *, session_id: str | None = None, hand_over: bool = False) -> Checkpoint:
         from dreaming.recall import checkpoints
 
         with self.runtime.store.write() as db:
@@ -79,9 +66,7 @@ class Local:
         with self.runtime.store.read() as db:
             return checkpoints.resume(db, self.scope, session_id, self.runtime.clock())
 
-    def feedback(
-        self, memory_id: str, verdict: Verdict, *, session_id: str | None = None, note: str = ""
-    ) -> Memory:
+    def feedback(self, memory_id: str, verdict: Verdict, *, session_id: str | None = None, note: str = "") -> Memory:
         from dreaming.pipelines.feedback import feedback
         from dreaming.recall.audience import Audience
 
@@ -118,9 +103,7 @@ class Local:
 
         return dream(self.runtime, self.project, session_id)
 
-    def memories(
-        self, *, everything: bool = False, limit: int = 1000, cursor: str | None = None
-    ) -> Page[Memory]:
+    def memories(self, *, everything: bool = False, limit: int = 1000, cursor: str | None = None) -> Page[Memory]:
         statuses: Sequence[Status] = LISTED if everything else (Status.ACTIVE,)
         narrowed = ((MemoryRow.user, self.scope.user), (MemoryRow.agent, self.scope.agent))
         ours = [or_(column.is_(None), column == name) for column, name in narrowed if self.is_agent]
@@ -132,13 +115,7 @@ class Local:
             return views.memory(db, self.project, memory_id, self.scope if self.is_agent else None)
 
     def remember(
-        self,
-        text: str,
-        *,
-        pin: bool = False,
-        kind: Kind | None = None,
-        personal: bool = False,
-        private: bool = False,
+        self, text: str, *, pin: bool = False, kind: Kind | None = None, personal: bool = False, private: bool = False
     ) -> Change:
         """`personal` narrows the entry to this scope's user, and `private` to its agent."""
         from dreaming.pipelines.remember import remember
@@ -164,9 +141,7 @@ class Local:
 
         return decide(self.runtime, self.project, change_id, decision, self.actor, text=text, note=note)
 
-    def decide_many(
-        self, ids: Sequence[str], decision: Decision, *, text: str = "", note: str = ""
-    ) -> Decided:
+    def decide_many(self, ids: Sequence[str], decision: Decision, *, text: str = "", note: str = "") -> Decided:
         """One run. A proposal that is refused does not stop the others."""
         from dreaming.pipelines.review import decide_many
 
@@ -181,9 +156,7 @@ class Local:
     def edit(self, memory_id: str, text: str, *, version: int | None = None) -> Change:
         return self._curator(version).edit(memory_id, text)
 
-    def rescope(
-        self, memory_id: str, user: str | None, agent: str | None, *, version: int | None = None
-    ) -> Change:
+    def rescope(self, memory_id: str, user: str | None, agent: str | None, *, version: int | None = None) -> Change:
         return self._curator(version).rescope(memory_id, user, agent)
 
     def history(self, about: str | None = None, *, limit: int = 50, cursor: str | None = None) -> Page[Step]:

@@ -6,7 +6,6 @@ from urllib.parse import quote
 
 from dreaming.client.server import PATIENT, Server
 from dreaming.errors import NotFound
-from dreaming.pipelines.worklog import Worklog
 from dreaming.records import (
     Change,
     Checkpoint,
@@ -23,6 +22,7 @@ from dreaming.records import (
 )
 from dreaming.scope import Scope, check_name
 from dreaming.vocabulary import Decision, Kind, Mark, Verdict
+from dreaming.worklog import Worklog
 
 if TYPE_CHECKING:
     from dreaming.files.exchange import Offer, Reading
@@ -47,19 +47,12 @@ class Remote:
         self._earlier_runs: dict[str, str | None] = {}
 
     def recall(
-        self,
-        query: str = "",
-        *,
-        budget: int | None = None,
-        session_id: str | None = None,
-        cold: bool | None = None,
+        self, query: str = "", *, budget: int | None = None, session_id: str | None = None, cold: bool | None = None
     ) -> Recall:
         asked = {"query": _redacted(query), "budget": budget, "session_id": session_id, "cold": cold}
         return self.server.parse(Recall, self.server.post("/v1/recall", self._who | asked))
 
-    def checkpoint(
-        self, worklog: Worklog, *, session_id: str | None = None, hand_over: bool = False
-    ) -> Checkpoint:
+    def checkpoint(self, worklog: Worklog, *, session_id: str | None = None, hand_over: bool = False) -> Checkpoint:
         saved = {"worklog": worklog.redacted(), "session_id": session_id, "hand_over": hand_over}
         return self.server.parse(Checkpoint, self.server.post("/v1/checkpoints", self._who | saved))
 
@@ -67,9 +60,7 @@ class Remote:
         found = self.server.get("/v1/resume", **self._who, session_id=session_id)
         return None if found is None else self.server.parse(Resumption, found)
 
-    def feedback(
-        self, memory_id: str, verdict: Verdict, *, session_id: str | None = None, note: str = ""
-    ) -> Memory:
+    def feedback(self, memory_id: str, verdict: Verdict, *, session_id: str | None = None, note: str = "") -> Memory:
         said = {"memory_id": memory_id, "verdict": verdict, "session_id": session_id, "note": _redacted(note)}
         return self.server.parse(Memory, self.server.post("/v1/feedback", self._who | said))
 
@@ -100,9 +91,7 @@ class Remote:
         body = self._who | {"reading": reading, "by_agent": self.is_agent}
         return self.server.parse(Offer, self.server.post("/v1/sync", body, timeout=PATIENT))
 
-    def memories(
-        self, *, everything: bool = False, limit: int = 1000, cursor: str | None = None
-    ) -> Page[Memory]:
+    def memories(self, *, everything: bool = False, limit: int = 1000, cursor: str | None = None) -> Page[Memory]:
         found = self.server.get("/v1/memories", **self._who, all=everything, limit=limit, cursor=cursor)
         page = self.server.parse(Page[Memory], found)
         # A reviewer's token is shown everything, also when an agent holds it.
@@ -113,13 +102,7 @@ class Remote:
         return self.server.parse(Memory, self.server.get(f"/v1/memories/{_part(memory_id)}", **self._who))
 
     def remember(
-        self,
-        text: str,
-        *,
-        pin: bool = False,
-        kind: Kind | None = None,
-        personal: bool = False,
-        private: bool = False,
+        self, text: str, *, pin: bool = False, kind: Kind | None = None, personal: bool = False, private: bool = False
     ) -> Change:
         stated = {"text": _redacted(text), "pin": pin, "kind": kind, "by_agent": self.is_agent}
         body = self._who | stated | {"personal": personal, "private": private}

@@ -6,9 +6,9 @@ from dreaming.client.server import PATIENT, Server
 from dreaming.errors import ModelError
 from dreaming.pipelines.dream import Dream
 from dreaming.pipelines.lessons import Dropped
-from dreaming.pipelines.worklog import Worklog
 from dreaming.records import Job, SessionResult
 from dreaming.vocabulary import JobStatus
+from dreaming.worklog import Worklog
 
 _LONGEST_PAUSE = 2.0
 

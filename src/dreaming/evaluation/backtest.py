@@ -96,11 +96,7 @@ class Replay:
 
     def _store(self, found: Found) -> None:
         one = found.transcript
-        project = (
-            self._project_of(one.cwd or Path.cwd(), one.git_remote)
-            if self._project is None
-            else self._project
-        )
+        project = self._project_of(one.cwd or Path.cwd(), one.git_remote) if self._project is None else self._project
         memory = self._scratch.memory(project)
         try:
             memory.receive(one, found.saved_at)

@@ -11,10 +11,10 @@ from dreaming.pipelines.extract import extract
 from dreaming.pipelines.lessons import Dropped
 from dreaming.pipelines.meter import Meter
 from dreaming.pipelines.signals.moments import find_moments
-from dreaming.pipelines.worklog import Worklog
 from dreaming.runtime import Runtime
 from dreaming.transcripts.model import Transcript
 from dreaming.transcripts.read import read_file
+from dreaming.worklog import Worklog
 
 
 @dataclass(frozen=True)
@@ -79,9 +79,7 @@ def score(results: list[Dreamed]) -> LessonScores:
         non_lessons_active=share(any(offer.active for offer in found) for found in taken),
         must_quotes_shown=share(label in one.shown for one, label in musts),
         quotes_shown=share(label in one.shown for one, label in labels),
-        faults=[
-            Fault(case=one.file.name, kind=kind, text=text) for one in results for kind, text in _faults(one)
-        ],
+        faults=[Fault(case=one.file.name, kind=kind, text=text) for one in results for kind, text in _faults(one)],
     )
 
 

@@ -95,9 +95,7 @@ def _dialogue(path: Path, name: str, rules: dict[tuple[int, int], Rule]) -> Dial
     sessions = [_messages(session.text, dialogue.context) for session in dialogue.sessions]
     if [] in sessions:
         raise BadInput(f"{path}: `sessions.{sessions.index([])}.text`: no line starts with a speaker's name.")
-    history = {
-        said[-1]: [rule for rule in dict.fromkeys(said) if rule != said[-1]] for said in versions.values()
-    }
+    history = {said[-1]: [rule for rule in dict.fromkeys(said) if rule != said[-1]] for said in versions.values()}
     return Dialogue(name, sessions, history)
 
 

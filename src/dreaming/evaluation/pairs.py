@@ -31,9 +31,7 @@ class Reconciled:
         if outcome == "superseded" and relation is not Relation.CONFLICT:
             return "wrongly superseded"
         if outcome == "refined" and relation is not Relation.REFINES:
-            return {Relation.CONFLICT: "wrongly merged", Relation.DISTINCT: "wrongly superseded"}.get(
-                relation, ""
-            )
+            return {Relation.CONFLICT: "wrongly merged", Relation.DISTINCT: "wrongly superseded"}.get(relation, "")
         if relation is Relation.DISTINCT:
             return "needlessly asked" if outcome == "asked" else ""
         return "unnoticed" if outcome == "apart" else ""
@@ -55,9 +53,7 @@ def _ask_first(scratch: Scratch, project: str, text: str) -> None:
     runtime = scratch.runtime
     if runtime.chat:
         claim = Claim(text, Kind.CONVENTION, Origin.HUMAN, "remember", scratch.now, Scope(project), ())
-        reconcile(
-            runtime, Meter(runtime, runtime.chat, project), project, embedded(runtime.embedder, [claim])
-        )
+        reconcile(runtime, Meter(runtime, runtime.chat, project), project, embedded(runtime.embedder, [claim]))
 
 
 def score(cases: dict[str, Reconciled]) -> PairScores:
@@ -73,9 +69,7 @@ def score(cases: dict[str, Reconciled]) -> PairScores:
         settled=share(one.outcome == _RIGHT[one.pair.relation] for one in but(Relation.DISTINCT)),
         wrongly_merged=share(one.fault == "wrongly merged" for one in but(Relation.DUPLICATE)),
         wrongly_superseded=share(one.fault == "wrongly superseded" for one in but(Relation.CONFLICT)),
-        needlessly_asked=share(
-            one.outcome == "asked" for one in results if one.pair.relation is Relation.DISTINCT
-        ),
+        needlessly_asked=share(one.outcome == "asked" for one in results if one.pair.relation is Relation.DISTINCT),
         confusion={truth: {done: counts[truth, done] for done in get_args(Outcome)} for truth in Relation},
         faults=[
             Fault(case=case, kind=one.fault, text=f"{one.pair.relation}: {one.pair.old} / {one.pair.new}")

@@ -50,9 +50,7 @@ def evaluate(
     if not folder.is_dir():
         raise BadInput(f"{folder} is not a folder. Name the folder that holds the labels.")
     files = subset.of("lessons", lambda: {one.name: one for one in labelled_files(folder)})
-    couples = subset.of(
-        "pairs", lambda: {f"pairs.jsonl:{at}": one for at, one in labelled_pairs(folder).items()}
-    )
+    couples = subset.of("pairs", lambda: {f"pairs.jsonl:{at}": one for at, one in labelled_pairs(folder).items()})
     talks = subset.of("sequences", lambda: {one.name: one for one in dialogues(folder)})
     if not (total := len(files) + len(couples) + len(talks)):
         raise BadInput(

@@ -44,15 +44,9 @@ class Scratch:
     def offers(self, project: str) -> list[Offer]:
         live = MemoryRow.status.in_((Status.ACTIVE, Status.PROPOSED))
         with self.runtime.store.read() as db:
-            rows = db.scalars(
-                select(MemoryRow).filter_by(project=project).where(live).order_by(MemoryRow.text)
-            )
+            rows = db.scalars(select(MemoryRow).filter_by(project=project).where(live).order_by(MemoryRow.text))
             return [
-                Offer(
-                    row.text,
-                    row.status == Status.ACTIVE,
-                    [one.quote for one in entries.quotes_of(db, [row.id])],
-                )
+                Offer(row.text, row.status == Status.ACTIVE, [one.quote for one in entries.quotes_of(db, [row.id])])
                 for row in rows
             ]
 

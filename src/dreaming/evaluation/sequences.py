@@ -50,11 +50,7 @@ def score(results: list[Followed]) -> SequenceScores:
         current_offered=share(current),
         stale_served=share(texts for _, texts in stale),
         stale_served_unasked=share(set(texts) - one.questioned for one, texts in stale),
-        faults=[
-            Fault(case=one.dialogue.name, kind=kind, text=text)
-            for one in results
-            for kind, text in _faults(one)
-        ],
+        faults=[Fault(case=one.dialogue.name, kind=kind, text=text) for one in results for kind, text in _faults(one)],
     )
 
 

@@ -26,9 +26,7 @@ _ORDER = re.compile(
     r"|push|commit|pin|wrap|update|include|name|call|set|we|all|every)\b",
     re.I,
 )
-_VERB = re.compile(
-    r"\b(?:is|are|has|have|must|should|can|uses?|lives?|runs?|needs?|requires?|goes|go)\b", re.I
-)
+_VERB = re.compile(r"\b(?:is|are|has|have|must|should|can|uses?|lives?|runs?|needs?|requires?|goes|go)\b", re.I)
 _POINTS_BACK = re.compile(r"\W*(?:it|its|they|this|these|that|those|otherwise|then|also|but|so|see)\b", re.I)
 _SKIPPED_SECTION = re.compile(r"\W*(?:(?:table of )?contents|toc|licen[cs]e|next steps?|to-?dos?)\W*$", re.I)
 _BOILERPLATE = re.compile(
@@ -38,10 +36,7 @@ _BOILERPLATE = re.compile(
     re.I,
 )
 _KINDS = (
-    (
-        re.compile(r"\b(?:gotchas?|pitfalls?|traps?|fails?|breaks?|workarounds?|quirks?)\b", re.I),
-        Kind.PITFALL,
-    ),
+    (re.compile(r"\b(?:gotchas?|pitfalls?|traps?|fails?|breaks?|workarounds?|quirks?)\b", re.I), Kind.PITFALL),
     (re.compile(r"\b(?:decisions?|decided|chose)\b", re.I), Kind.DECISION),
     (
         re.compile(r"\b(?:always|never|must|should|do not|don't|prefer|avoid|rules?|conventions?)\b", re.I),
@@ -65,9 +60,7 @@ def is_boilerplate(text: str) -> bool:
 
 def is_sentence(text: str) -> bool:
     words = len(text.split())
-    return (
-        (words >= 2 and bool(_ORDER.match(text))) or (words >= 4 and bool(_VERB.search(text))) or words >= 12
-    )
+    return (words >= 2 and bool(_ORDER.match(text))) or (words >= 4 and bool(_VERB.search(text))) or words >= 12
 
 
 def points_back(text: str) -> bool:

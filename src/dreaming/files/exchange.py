@@ -4,9 +4,9 @@ from typing import Annotated
 
 from pydantic import AwareDatetime, Field
 
-from dreaming.pipelines.worklog import Worklog
 from dreaming.records import Change, Record
 from dreaming.vocabulary import Kind
+from dreaming.worklog import Worklog
 
 Name = Annotated[str, Field(max_length=500, pattern=r"^[^\x00]*$")]
 Tag = Annotated[str, Field(max_length=64, pattern=r"^[\w-]*$")]

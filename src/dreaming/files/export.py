@@ -19,11 +19,7 @@ class Limit(NamedTuple):
     size: int
 
 
-LIMITS = {
-    "AGENTS.md": Limit(10_000, 32 * 1024),
-    "MEMORY.md": Limit(200, 25_000),
-    "SKILLS.md": Limit(200, 25_000),
-}
+LIMITS = {"AGENTS.md": Limit(10_000, 32 * 1024), "MEMORY.md": Limit(200, 25_000), "SKILLS.md": Limit(200, 25_000)}
 _HEAD = re.compile(r"---\r?\n# <dreaming-memory (\w+)>\r?\n(.*?)# </dreaming-memory>\r?\n---\r?\n", re.S)
 
 
@@ -37,9 +33,7 @@ def entry_files(folder: Folder, offer: Offer) -> Iterator[tuple[Sheet, str]]:
         if sheet := folder.targets.get(name):
             yield sheet, _fitted(folder, sheet, list(map(Item.of, homes[name])), foreign)
         elif homes[name]:
-            folder.notes.append(
-                f"{name} is a link to another file, so {len(homes[name])} entries were left out."
-            )
+            folder.notes.append(f"{name} is a link to another file, so {len(homes[name])} entries were left out.")
     yield from _skills(folder, homes[SKILL], foreign)
 
 
@@ -50,9 +44,7 @@ def _fitted(folder: Folder, sheet: Sheet, ours: list[Item], foreign: set[str]) -
 
     def text_with(kept: list[Item]) -> str:
         items = sheet.items if theirs and {*kept, *theirs} == set(sheet.items) else [*kept, *theirs]
-        return sheet.parts.around(
-            lines.render(lines.TITLES[sheet.name], items, len(ours) - len(kept), deleted)
-        )
+        return sheet.parts.around(lines.render(lines.TITLES[sheet.name], items, len(ours) - len(kept), deleted))
 
     limit, kept = LIMITS[sheet.name], ours
     if not _fits(sheet, text_with(ours), limit):
@@ -77,11 +69,7 @@ def _skills(folder: Folder, procedures: list[Export], foreign: set[str]) -> Iter
     """A procedure keeps its folder when it is reworded."""
     waiting = {entry.id[-SHORT:]: entry for entry in procedures}
     for name, sheet in folder.targets.items():
-        if (
-            name not in ENTRY_FILES
-            and sheet.parts.rows
-            and not any(item.id in foreign for item in sheet.items)
-        ):
+        if name not in ENTRY_FILES and sheet.parts.rows and not any(item.id in foreign for item in sheet.items):
             shorts = dict.fromkeys([*sheet.listed, *(item.id[-SHORT:] for item in sheet.items)])
             here = [waiting.pop(short) for short in shorts if short in waiting]
             here += [waiting.pop(short) for short, entry in list(waiting.items()) if entry.typed_in == name]
@@ -107,7 +95,5 @@ def _skill(sheet: Sheet, entries: list[Export]) -> str:
 def _head(sheet: Sheet, entry: Export) -> str:
     """Between marks that keep a later dream from taking it as evidence."""
     description = re.sub(r"[<>]", "", lines.escape(" ".join(entry.text.split())[:300]))
-    fields = (
-        f"name: {sheet.file.path.parent.name}\ndescription: {json.dumps(description, ensure_ascii=False)}\n"
-    )
+    fields = f"name: {sheet.file.path.parent.name}\ndescription: {json.dumps(description, ensure_ascii=False)}\n"
     return f"---\n# <dreaming-memory {lines.checksum(fields)}>\n{fields}# </dreaming-memory>\n---\n"

@@ -10,7 +10,7 @@ from dreaming.errors import BadInput
 from dreaming.files import block, lines
 from dreaming.files.disk import TextFile
 from dreaming.files.passages import front_matter
-from dreaming.hooks.places import auto_memory_of
+from dreaming.places import auto_memory_of
 
 ENTRY_FILES = ("AGENTS.md", "MEMORY.md", "SKILLS.md")
 SKILLS = ".agents/skills"
@@ -39,16 +39,10 @@ class Folder:
         self.notes: list[str] = []
         self._claimed: set[str] = set()
         topics = list(_topic_files(self.path))
-        self.is_auto_memory = is_in_claude_projects(self.path) or bool(
-            topics and not (path / ".git").exists()
-        )
-        skills = sorted(
-            file.relative_to(self.path).as_posix() for file in (self.path / SKILLS).glob("*/SKILL.md")
-        )
+        self.is_auto_memory = is_in_claude_projects(self.path) or bool(topics and not (path / ".git").exists())
+        skills = sorted(file.relative_to(self.path).as_posix() for file in (self.path / SKILLS).glob("*/SKILL.md"))
         self.targets = {
-            name: sheet
-            for name in (*ENTRY_FILES, *filter(self._has_block, skills))
-            if (sheet := self.open(name))
+            name: sheet for name in (*ENTRY_FILES, *filter(self._has_block, skills)) if (sheet := self.open(name))
         }
         for sheet in self.targets.values():
             sheet.items, sheet.listed = lines.parse(sheet.parts.rows or [])
@@ -64,9 +58,7 @@ class Folder:
         if str(real) in self._claimed:
             return None
         if real.suffix.lower() not in (".md", ".markdown") and not real.is_relative_to(self.path.resolve()):
-            self.notes.append(
-                f"{name} was left alone: it links out of the folder, to a file that is not Markdown."
-            )
+            self.notes.append(f"{name} was left alone: it links out of the folder, to a file that is not Markdown.")
             return None
         self._claimed.add(str(real))
         file = TextFile.read(path)

@@ -20,9 +20,7 @@ _BULLET = re.compile(r"\s*(?:[-*+]|\d{1,3}[.)])(?:\s+|$)")
 _LEFT_OUT = re.compile(r"[_*]Left out for lack of room: \d+")
 _COMMENT = re.compile(r"<!--[^<>]*-->")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_MARKUP = re.compile(
-    r"(?<=<)(?=!--)|(?<=--)(?=>)|(?<=<br)(?=>)|(?<=dreaming)(?=:(?:begin|end|lines)|-memory)", re.I
-)
+_MARKUP = re.compile(r"(?<=<)(?=!--)|(?<=--)(?=>)|(?<=<br)(?=>)|(?<=dreaming)(?=:(?:begin|end|lines)|-memory)", re.I)
 _ESCAPED = re.compile(r"(?<=<)\\(?=!--)|(?<=--)\\(?=>)|(?<=<br)\\(?=>)|(?<=dreaming)\\(?=[:-])|\\(?=@)", re.I)
 _AT = re.compile(r"(?<![^\W_])(?<!\\)\\*@|(?<=[^\W_])\\+@")
 TITLES = {

@@ -7,7 +7,7 @@ from dreaming.files import block
 from dreaming.files.exchange import DayLog
 from dreaming.files.folder import WORKLOG, Folder, Sheet
 from dreaming.files.lines import checksum, escape
-from dreaming.pipelines.worklog import Worklog
+from dreaming.worklog import Worklog
 
 _SEAL = re.compile(r"\(log (\w+)\.(\w+)\)")
 
@@ -19,10 +19,7 @@ def log_files(folder: Folder, days: list[DayLog], user: str) -> Iterator[tuple[S
     wanted = {WORKLOG: [f"## Last session: {days[-1].day} {escape(label)}", "", *_rows(latest)]}
     for day in days:
         sessions = (["", f"### {escape(label)}", "", *_rows(worklog)] for label, worklog in day.sessions)
-        wanted[f"memory/{day.day}.md"] = [
-            f"## Sessions of {day.day}",
-            *(row for one in sessions for row in one),
-        ]
+        wanted[f"memory/{day.day}.md"] = [f"## Sessions of {day.day}", *(row for one in sessions for row in one)]
     opened = {sheet.name: sheet for sheet in folder.logs}
     for name, rows in wanted.items():
         if sheet := opened.get(name) or folder.open(name):
@@ -35,9 +32,7 @@ def log_files(folder: Folder, days: list[DayLog], user: str) -> Iterator[tuple[S
 
 def _rows(worklog: Worklog) -> list[str]:
     goal = [f"- Goal: {escape(worklog.goal)}"] if worklog.goal else []
-    return goal + [
-        f"- {name.title()}: {escape(item)}" for name, items in worklog.sections() for item in items
-    ]
+    return goal + [f"- {name.title()}: {escape(item)}" for name, items in worklog.sections() for item in items]
 
 
 def _is_as_written(sheet: Sheet, user: str) -> bool:

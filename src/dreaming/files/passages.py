@@ -131,11 +131,7 @@ class _Notes:
         if whole and node.type == "ordered_list" and len(quote) < PROCEDURE and (leads or self._has_steps()):
             steps = " ".join(f"{number}. {item}" for number, item in enumerate(items, 1))
             self._add(steps, quote, leads, Kind.PROCEDURE)
-        elif (
-            whole
-            and len(quote) < PARAGRAPH
-            and all(len(item.split()) <= (3 if leads else 1) for item in items)
-        ):
+        elif whole and len(quote) < PARAGRAPH and all(len(item.split()) <= (3 if leads else 1) for item in items):
             self._add("; ".join(items), quote, leads)
         else:
             for item in node.children:
@@ -148,14 +144,10 @@ class _Notes:
 
     def _table(self, node: Node, leads: list[str]) -> None:
         header, *rows = (
-            [_plain(_source(cell)) for cell in row.children]
-            for part in node.children
-            for row in part.children
+            [_plain(_source(cell)) for cell in row.children] for part in node.children for row in part.children
         )
         for cells in rows:
-            named = (
-                f"{name}: {cell}".lstrip(": ") for name, cell in zip(header, cells, strict=False) if cell
-            )
+            named = (f"{name}: {cell}".lstrip(": ") for name, cell in zip(header, cells, strict=False) if cell)
             for piece in _pieces("; ".join(named)):
                 self._add(piece, " | ".join(cells), leads)
 
@@ -186,9 +178,7 @@ def _flat(item: Node) -> str:
 
 def _command(code: Node) -> str:
     """A short sample belongs to the sentence that introduces it."""
-    rows = [
-        row.strip() for row in code.content.split("\n") if row.strip() and not row.lstrip().startswith("#")
-    ]
+    rows = [row.strip() for row in code.content.split("\n") if row.strip() and not row.lstrip().startswith("#")]
     return ", ".join(f"`{row}`" for row in rows) if len(rows) <= 3 and len(code.content) < 300 else ""
 
 

@@ -26,11 +26,7 @@ def home_of(entry: Export) -> str:
         return entry.typed_in
     if entry.kind is Kind.PROCEDURE:
         return SKILL
-    if (
-        entry.vouched
-        and entry.kind in (Kind.CONVENTION, Kind.PREFERENCE, Kind.DECISION)
-        and _RULE.search(entry.text)
-    ):
+    if entry.vouched and entry.kind in (Kind.CONVENTION, Kind.PREFERENCE, Kind.DECISION) and _RULE.search(entry.text):
         return "AGENTS.md"
     if entry.kind is Kind.PREFERENCE or (
         entry.kind in (Kind.CONVENTION, Kind.FACT) and _STACK_OR_STYLE.search(entry.text)

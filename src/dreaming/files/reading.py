@@ -39,19 +39,13 @@ def read(folder: Folder, *, keep_personal: bool) -> Reading:
 def _lines(folder: Folder) -> Iterator[Line]:
     """A line that was moved to another place was not deleted."""
     sheets = list(folder.targets.values())
-    present = {
-        tag[1][-SHORT:] for sheet in (*sheets, *folder.sources) for tag in TAG.finditer(sheet.file.text)
-    }
+    present = {tag[1][-SHORT:] for sheet in (*sheets, *folder.sources) for tag in TAG.finditer(sheet.file.text)}
     for sheet in sheets:
         for item in sheet.items:
             if item.edited and _UNDECODED.search(item.written):
-                raise BadInput(
-                    f"{sheet.file.path} has a line that is not UTF-8 in Dreaming's block. Save it as UTF-8."
-                )
+                raise BadInput(f"{sheet.file.path} has a line that is not UTF-8 in Dreaming's block. Save it as UTF-8.")
             edited = bool(item.id) and item.edited
-            yield Line(
-                file=clean(sheet.name), id=item.id, stamp=item.stamp, text=redact(item.text), edited=edited
-            )
+            yield Line(file=clean(sheet.name), id=item.id, stamp=item.stamp, text=redact(item.text), edited=edited)
         for short, stamp in sheet.listed.items():
             if short not in present:
                 yield Line(file=clean(sheet.name), id=short, stamp=stamp)
@@ -61,16 +55,10 @@ def _document(folder: Folder, sheet: Sheet, siblings: set[str]) -> Document:
     path, own, is_log = sheet.file.path, sheet.parts.own, sheet in folder.logs
     found = passages(own, siblings, topic=path.name[:10] if is_log else "")
     if _UNDECODED.search(own):
-        found = [
-            passage for passage in found if "\ufffd" not in passage.text + passage.quote + passage.reason
-        ]
-        folder.notes.append(
-            f"{sheet.name} is not all UTF-8, and those lines were not imported. Save it as UTF-8."
-        )
+        found = [passage for passage in found if "\ufffd" not in passage.text + passage.quote + passage.reason]
+        folder.notes.append(f"{sheet.name} is not all UTF-8, and those lines were not imported. Save it as UTF-8.")
     if len(found) > MOST_PASSAGES:
-        folder.notes.append(
-            f"{sheet.name} has {len(found):,} passages. The first {MOST_PASSAGES:,} are imported."
-        )
+        folder.notes.append(f"{sheet.name} has {len(found):,} passages. The first {MOST_PASSAGES:,} are imported.")
     real = path.resolve()
     commits = git_output(real.parent, "log", f"-{_COMMITS}", "--format=%H %ct", "--", real.name).split()
     committed = bool(commits) and _is_committed(real, own)
@@ -89,9 +77,7 @@ def _document(folder: Folder, sheet: Sheet, siblings: set[str]) -> Document:
 
 def _is_committed(path: Path, own: str) -> bool:
     try:
-        before = block.split(
-            git_output(path.parent, "show", f"HEAD:./{path.name}").lstrip("\ufeff"), path.name
-        )
+        before = block.split(git_output(path.parent, "show", f"HEAD:./{path.name}").lstrip("\ufeff"), path.name)
     except BadInput:
         return False
     return checksum(before.own) == checksum(own)

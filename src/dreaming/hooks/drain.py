@@ -9,15 +9,7 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
-from dreaming.errors import (
-    BadAnswer,
-    BadInput,
-    BudgetSpent,
-    DreamingError,
-    Forbidden,
-    ModelError,
-    Unauthorized,
-)
+from dreaming.errors import BadAnswer, BadInput, BudgetSpent, DreamingError, Forbidden, ModelError, Unauthorized
 from dreaming.hooks.post import Post
 from dreaming.hooks.start import settings_of
 from dreaming.hooks.watch import Watch, watches
@@ -86,9 +78,7 @@ class _Drain:
             outcome = self._deliver(watch)
         except DreamingError as error:
             failure, watch.failures = error, watch.failures + _is_about_session(error)
-            outcome = (
-                f"{'was given up' if watch.failures >= ATTEMPTS else 'waits for the next hook'}: {error}"
-            )
+            outcome = f"{'was given up' if watch.failures >= ATTEMPTS else 'waits for the next hook'}: {error}"
         if not failure or watch.failures >= ATTEMPTS:
             watch.done, watch.failures = state, 0
         watch.keep(self._post)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import zstandard
 
-from dreaming.hooks import places
+from dreaming import places
 from dreaming.scope import git_output, project_of
 
 _CWD = re.compile(rb'"cwd"\s*:\s*("(?:[^"\\]|\\.){1,4000}")')

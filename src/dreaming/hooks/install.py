@@ -54,9 +54,7 @@ def install(settings: Settings, root: Path, agents: Sequence[str], project: str 
             done.written.append(str(hooks.file.path))
             done.notes += filter(None, [AGENTS[agent].advice, _kept_out_of_git(root, AGENTS[agent].settings)])
     if secrets := [name for name in ("DREAMING_TOKEN", "OPENAI_API_KEY") if name in variables]:
-        done.notes.append(
-            f"The hooks read {' and '.join(secrets)} from {post.profile}, which only you can open."
-        )
+        done.notes.append(f"The hooks read {' and '.join(secrets)} from {post.profile}, which only you can open.")
     return done
 
 
@@ -83,12 +81,8 @@ class _Hooks:
         except (ValueError, RecursionError) as error:
             raise BadInput(f"{path} is not plain JSON: {error}. {_MEND}") from error
         hooks = self._settings.get("hooks", {}) if isinstance(self._settings, dict) else None
-        if not isinstance(hooks, dict) or not all(
-            isinstance(hooks.get(event, []), list) for event in _EVENTS
-        ):
-            raise BadInput(
-                f'{path} does not hold its "hooks" as an object with a list for each event. {_MEND}'
-            )
+        if not isinstance(hooks, dict) or not all(isinstance(hooks.get(event, []), list) for event in _EVENTS):
+            raise BadInput(f'{path} does not hold its "hooks" as an object with a list for each event. {_MEND}')
 
     def write(self, handlers: dict[str, dict[str, Any]]) -> bool:
         """Makes `handlers` our only ones. Returns whether the file changed."""
@@ -102,9 +96,7 @@ class _Hooks:
                 hooks.pop(event, None)
         if hooks == before:
             return False
-        settings = {
-            name: one for name, one in (self._settings | {"hooks": hooks}).items() if name != "hooks" or one
-        }
+        settings = {name: one for name, one in (self._settings | {"hooks": hooks}).items() if name != "hooks" or one}
         return self.file.write(self._text_of(settings) if settings else "{}\n" * self.file.path.is_symlink())
 
     def _text_of(self, settings: dict[str, Any]) -> str:

@@ -24,9 +24,7 @@ _OWN = "user IS NOT NULL AND kind = 'preference'"
 _FOLLOWED = "project != :project AND user = :user AND kind = 'preference'"
 _ENTRIES = f"SELECT {', '.join(Entry._fields)}, version FROM memories WHERE {_SERVED}"
 _RANKING = "pinned DESC, origin = 'human' DESC, support DESC, event_at DESC, id DESC"
-_DISPUTES = (
-    "SELECT memory_id, targets FROM changes WHERE project = :of AND state = 'pending' AND op = 'supersede'"
-)
+_DISPUTES = "SELECT memory_id, targets FROM changes WHERE project = :of AND state = 'pending' AND op = 'supersede'"
 _OPEN = f"""SELECT worklog, saved_at FROM checkpoints
     WHERE {_OURS} AND closed_at IS NULL AND (agent IS NULL OR agent = :agent OR handed_over)
     ORDER BY saved_at DESC LIMIT 1"""
@@ -45,9 +43,7 @@ def brief(file: Path, scope: Scope, budget: int, now: datetime) -> tuple[str, di
     except sqlite3.Error as error:
         raise Unavailable(f"{file} cannot be read: {error}.") from error
     kept, left_out = notes.fit(groups, budget, beyond)
-    given = {
-        note.about.id: snapshot.versions[note.about.id] for note in kept if isinstance(note.about, Entry)
-    }
+    given = {note.about.id: snapshot.versions[note.about.id] for note in kept if isinstance(note.about, Entry)}
     return notes.text_of(kept, left_out, budget), given
 
 
@@ -65,9 +61,7 @@ class _Snapshot:
         own, followed, lessons = (
             self._entries(f"{part} AND tier = 'hot' ORDER BY {_RANKING} LIMIT {most}") for part in parts
         )
-        counts = (
-            f"SELECT count(*) FROM memories WHERE {_SERVED} AND {part} AND tier = 'hot'" for part in parts
-        )
+        counts = (f"SELECT count(*) FROM memories WHERE {_SERVED} AND {part} AND tier = 'hot'" for part in parts)
         profile = _distinct(own + followed)
         groups = self._with_rivals(_distinct(profile[:share] + lessons + profile[share:]))
         if unfinished := self._unfinished(now, budget // 4):
@@ -92,12 +86,8 @@ class _Snapshot:
 
     def _unfinished(self, now: datetime, tokens: int) -> str:
         since = f"{now - timedelta(days=7):%Y-%m-%d %H:%M:%S.%f}"
-        rows = self._ask(_OPEN) or [
-            row for row in self._ask(_LAST, since=since) if json.loads(row[0]).get("next")
-        ]
-        return "".join(
-            notes.unfinished_text(json.loads(worklog), _moment(at), tokens) for worklog, at in rows
-        )
+        rows = self._ask(_OPEN) or [row for row in self._ask(_LAST, since=since) if json.loads(row[0]).get("next")]
+        return "".join(notes.unfinished_text(json.loads(worklog), _moment(at), tokens) for worklog, at in rows)
 
     def _entries(self, where: str, **more: str) -> list[Entry]:
         found = []

@@ -58,11 +58,7 @@ def watches(post: Post) -> list[Watch]:
             kept = _file(post, news.agent, news.session_id)
             watch = next(_read(post, kept), news) if kept.exists() else news
             if watch is not news:
-                watch.transcript, watch.ended, watch.at = (
-                    news.transcript or watch.transcript,
-                    news.ended,
-                    news.at,
-                )
+                watch.transcript, watch.ended, watch.at = (news.transcript or watch.transcript, news.ended, news.at)
                 watch.given += news.given
             watch.keep(post)
             file.unlink()
@@ -81,7 +77,4 @@ def _read(post: Post, file: Path) -> Iterator[Watch]:
 
 
 def _file(post: Post, agent: str, session_id: str) -> Path:
-    return (
-        post.sessions
-        / f"{hashlib.blake2b(f'{agent} {session_id}'.encode(), digest_size=10).hexdigest()}.json"
-    )
+    return post.sessions / f"{hashlib.blake2b(f'{agent} {session_id}'.encode(), digest_size=10).hexdigest()}.json"

@@ -34,10 +34,7 @@ _QUIET = timedelta(hours=1)
 """After a notice of failed jobs, further failures gather for this long."""
 _TIMEOUT = 10
 _TEXTS = {
-    "proposals.waiting": (
-        "The nightly pass of {project} is done. Proposals waiting for review: {count}.",
-        "/",
-    ),
+    "proposals.waiting": ("The nightly pass of {project} is done. Proposals waiting for review: {count}.", "/"),
     "jobs.failed": ("Jobs of {project} ran out of attempts: {count}. Their sessions are kept.", "/jobs"),
     "jobs.paused": ("The jobs of {project} are paused, as the model cannot be used now.", "/jobs"),
 }
@@ -115,10 +112,7 @@ def _take(runtime: Runtime) -> NoticeRow | None:
     with runtime.store.write() as db:
         if notice := db.scalar(due.with_for_update(skip_locked=True)):
             waits = WAITS[notice.attempts :]
-            notice.attempts, notice.due_at = (
-                notice.attempts + 1,
-                now + timedelta(seconds=waits[0]) if waits else None,
-            )
+            notice.attempts, notice.due_at = (notice.attempts + 1, now + timedelta(seconds=waits[0]) if waits else None)
         return notice
 
 
@@ -133,9 +127,7 @@ def _post(settings: Settings, notice: NoticeRow, now: datetime) -> str:
     if settings.notice_secret:
         headers["webhook-signature"] = Webhook(settings.notice_secret).sign(notice.id, now, body)
     try:
-        with httpx2.stream(
-            "POST", settings.notice_url, content=body, headers=headers, timeout=_TIMEOUT
-        ) as answer:
+        with httpx2.stream("POST", settings.notice_url, content=body, headers=headers, timeout=_TIMEOUT) as answer:
             return "" if answer.is_success else f"it answered {answer.status_code}"
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         return type(error).__name__

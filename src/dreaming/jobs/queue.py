@@ -60,9 +60,7 @@ def find(db: Session, job_id: str) -> Job:
 
 def failed(db: Session, projects: Sequence[str], *, limit: int = 100, cursor: str | None = None) -> Page[Job]:
     """Oldest first."""
-    query = select(JobRow).where(
-        JobRow.status == JobStatus.FAILED, _within(projects), JobRow.id > (cursor or "")
-    )
+    query = select(JobRow).where(JobRow.status == JobStatus.FAILED, _within(projects), JobRow.id > (cursor or ""))
     jobs = [Job.model_validate(row) for row in db.scalars(query.order_by(JobRow.id).limit(limit + 1))]
     return Page(items=jobs[:limit], next=jobs[limit - 1].id if len(jobs) > limit else None)
 
@@ -90,9 +88,7 @@ def health(db: Session, project: str, now: datetime) -> QueueHealth:
     return QueueHealth(
         project=project,
         oldest_at=min((since for status, _, since in groups if status != JobStatus.FAILED), default=None),
-        paused=db.scalar(
-            select(JobRow.error).where(JobRow.project == project, JobRow.paused_until > now).limit(1)
-        ),
+        paused=db.scalar(select(JobRow.error).where(JobRow.project == project, JobRow.paused_until > now).limit(1)),
         **{status: count for status, count, _ in groups},
     )
 

@@ -48,9 +48,7 @@ def _standing(session: SessionRow, job: JobRow | None) -> tuple[str, str | None]
 def _changes(db: Session, run: RunRow, within: Scope | None) -> list[Change]:
     """By way of its steps, because a dream may also support a proposal that an earlier one made."""
     moved = ChangeRow.id.in_(select(StepRow.change_id).filter_by(run_id=run.id))
-    entries = select(ChangeRow, MemoryRow.user, MemoryRow.agent).join(
-        MemoryRow, MemoryRow.id == ChangeRow.memory_id
-    )
+    entries = select(ChangeRow, MemoryRow.user, MemoryRow.agent).join(MemoryRow, MemoryRow.id == ChangeRow.memory_id)
     rows = db.execute(entries.where(moved).order_by(ChangeRow.id))
     return views.changes(db, [row for row, user, agent in rows if within is None or within.sees(user, agent)])
 

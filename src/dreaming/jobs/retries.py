@@ -35,6 +35,4 @@ def setback_of(error: Exception, attempts: int, lease_seconds: float) -> Setback
     if isinstance(error, DreamingError):
         return Setback(str(error), None)
     # The message of an error that we did not foresee could hold anything.
-    return Setback(
-        f"Unexpected {type(error).__name__}. The worker's log says where.", None if spent else backoff
-    )
+    return Setback(f"Unexpected {type(error).__name__}. The worker's log says where.", None if spent else backoff)

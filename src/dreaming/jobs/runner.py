@@ -96,9 +96,7 @@ class Runner:
             if lease.session_id is None:
                 # A night cannot tell that it has run, so its job ends in the same transaction.
                 return nightly(self.runtime, lease.project, guard=finish).error
-            return dream(
-                self.runtime, lease.project, lease.session_id, lambda db: leases.hold(db, lease)
-            ).error
+            return dream(self.runtime, lease.project, lease.session_id, lambda db: leases.hold(db, lease)).error
         except DreamingError as error:
             return error
         except Exception as error:

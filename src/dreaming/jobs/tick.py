@@ -28,12 +28,7 @@ def queue_idle_sessions(runtime: Runtime) -> None:
             enqueue_dream(db, session, now)
 
 
-STEPS: list[Callable[[Runtime], object]] = [
-    expire_leases,
-    queue_idle_sessions,
-    schedule_nights,
-    announce,
-]
+STEPS: list[Callable[[Runtime], object]] = [expire_leases, queue_idle_sessions, schedule_nights, announce]
 
 
 def tick(runtime: Runtime) -> None:

@@ -27,12 +27,7 @@ def schema_of(shape: type[BaseModel]) -> dict[str, Any]:
         if node["type"] != "object":
             return {key: node[key] for key in ("type", "enum") if key in node}
         properties = {name: strict(value) for name, value in node["properties"].items()}
-        return {
-            "type": "object",
-            "properties": properties,
-            "required": [*properties],
-            "additionalProperties": False,
-        }
+        return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
 
     return strict(schema)
 

@@ -18,9 +18,7 @@ if TYPE_CHECKING:
 
 _OPENAI = "https://api.openai.com/v1"
 _PRICES = {"gpt-6-luna": (0.10, 0.50)}
-_TOO_LONG = re.compile(
-    r"context.(length|size|window)|maximum context|prompt is too long|too many tokens", re.I
-)
+_TOO_LONG = re.compile(r"context.(length|size|window)|maximum context|prompt is too long|too many tokens", re.I)
 
 
 @dataclass(frozen=True)
@@ -73,9 +71,7 @@ class Chat:
                     raise self._refused(error) from error
             except openai.APITimeoutError as error:
                 seconds = self._settings.model_timeout
-                raise ModelError(
-                    f"The model timed out after {seconds:g} s (DREAMING_MODEL_TIMEOUT)."
-                ) from error
+                raise ModelError(f"The model timed out after {seconds:g} s (DREAMING_MODEL_TIMEOUT).") from error
             except openai.APIConnectionError as error:
                 cause = error.__cause__ or error
                 raise ModelError(self._safe(f"Cannot reach the model at {self._url}: {cause}.")) from error
@@ -88,11 +84,7 @@ class Chat:
             if self._formats:
                 parameters["response_format"] = {"type": self._formats[0]}
             if self._formats[:1] == ["json_schema"]:
-                parameters["response_format"]["json_schema"] = {
-                    "name": "answer",
-                    "strict": True,
-                    "schema": schema,
-                }
+                parameters["response_format"]["json_schema"] = {"name": "answer", "strict": True, "schema": schema}
         return parameters
 
     def _give_up_on(self, complaint: str, sent: dict[str, Any]) -> None:
@@ -100,14 +92,10 @@ class Chat:
         with self._lock:
             if named := [name for name in ("temperature", "store") if name in sent and name in complaint]:
                 self._extras.pop(named[0], None)
-            elif "response_format" in sent and re.search(
-                "response_format|json_schema|json_object", complaint
-            ):
+            elif "response_format" in sent and re.search("response_format|json_schema|json_object", complaint):
                 self._formats = [name for name in self._formats if name != sent["response_format"]["type"]]
             elif self._limit_name in sent and self._limit_name in complaint:
-                self._limit_name = (
-                    "max_tokens" if "completion" in self._limit_name else "max_completion_tokens"
-                )
+                self._limit_name = "max_tokens" if "completion" in self._limit_name else "max_completion_tokens"
 
     def _refused(self, error: "openai.APIStatusError") -> ModelError:
         status, said = (
@@ -121,9 +109,7 @@ class Chat:
             )
         if status == 413 or (status in (400, 422) and _TOO_LONG.search(said)):
             return Overflow(f"The prompt does not fit the model: {said[:300]} Lower DREAMING_CONTEXT_TOKENS.")
-        remedy = {401: " Check OPENAI_API_KEY.", 404: " Check DREAMING_MODEL and OPENAI_BASE_URL."}.get(
-            status, ""
-        )
+        remedy = {401: " Check OPENAI_API_KEY.", 404: " Check DREAMING_MODEL and OPENAI_BASE_URL."}.get(status, "")
         passing = status in (408, 409, 429) or status >= 500
         return ModelError(
             f"The model's server answered {status}: {said[:300]}{remedy}", retryable=passing, retry_after=wait
@@ -155,8 +141,6 @@ def _retry_after(header: str | None) -> float | None:
     try:
         if re.fullmatch(r"\d+(\.\d+)?", header or ""):
             return min(float(header or 0), 86_400)
-        return min(
-            max(0.0, (parsedate_to_datetime(header or "") - datetime.now(UTC)).total_seconds()), 86_400
-        )
+        return min(max(0.0, (parsedate_to_datetime(header or "") - datetime.now(UTC)).total_seconds()), 86_400)
     except (TypeError, ValueError):
         return None

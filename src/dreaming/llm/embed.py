@@ -93,9 +93,7 @@ def _cache_folder() -> Path:
 
 def _load(folder: Path) -> TextEmbedding:
     files = _cached(folder) or _download(folder)
-    return _registered()(
-        _MODEL, str(folder), threads=1, specific_model_path=str(files), enable_cpu_mem_arena=False
-    )
+    return _registered()(_MODEL, str(folder), threads=1, specific_model_path=str(files), enable_cpu_mem_arena=False)
 
 
 def _cached(folder: Path) -> Path | None:

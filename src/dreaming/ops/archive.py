@@ -5,18 +5,7 @@ from datetime import datetime
 from typing import Any
 
 import orjson
-from sqlalchemy import (
-    JSON,
-    ColumnElement,
-    DateTime,
-    LargeBinary,
-    MetaData,
-    Table,
-    Text,
-    cast,
-    create_engine,
-    event,
-)
+from sqlalchemy import JSON, ColumnElement, DateTime, LargeBinary, MetaData, Table, Text, cast, create_engine, event
 from sqlalchemy.types import UserDefinedType
 
 from dreaming.store import migrations

@@ -121,9 +121,7 @@ def _load(db: Session, table: Table, archive: ZipFile, expected: int) -> None:
         db.execute(insert(table), batch)
         count += len(batch)
     if count != expected:
-        raise BadInput(
-            f"The backup has {count} of its {expected} rows of {table.name}. Nothing was restored."
-        )
+        raise BadInput(f"The backup has {count} of its {expected} rows of {table.name}. Nothing was restored.")
 
 
 def _stored_batches(archive: ZipFile, table: Table) -> Iterator[list[dict[str, Any]]]:

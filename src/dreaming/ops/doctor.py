@@ -51,9 +51,7 @@ def check_database(settings: Settings) -> Check:
             revision, count = migrations.revision_of(db.connection()), len(projects.names(db))
     except Unavailable as error:
         detail = str(error).removesuffix(" Try `dreaming doctor`.")
-        remedy = (
-            "Start the database, and check DREAMING_DATABASE_URL. If it is damaged, see `dreaming restore`."
-        )
+        remedy = "Start the database, and check DREAMING_DATABASE_URL. If it is damaged, see `dreaming restore`."
         return Check("database", False, detail, remedy)
     except DreamingError as error:
         return Check("database", False, str(error), "Check DREAMING_DATABASE_URL and DREAMING_HOME.")
@@ -73,9 +71,7 @@ def check_redis(settings: Settings) -> Check:
     except (DreamingError, RedisError, ValueError) as error:
         remedy = "Start Redis, and check DREAMING_REDIS_URL. Sessions are kept, and wait until it is back."
         return Check("redis", False, str(error), remedy)
-    advice = (
-        "" if policy == "noeviction" else "Set its maxmemory-policy to noeviction, or jobs may start late."
-    )
+    advice = "" if policy == "noeviction" else "Set its maxmemory-policy to noeviction, or jobs may start late."
     return Check("redis", True, f"It answers, with the memory policy {policy}.", advice)
 
 
@@ -95,9 +91,7 @@ def check_model(settings: Settings) -> Check:
         return Check("model", False, str(error), "Set DREAMING_MODEL to a model that can answer in JSON.")
     except ModelError as error:
         return Check("model", False, str(error), "Check OPENAI_BASE_URL, OPENAI_API_KEY and DREAMING_MODEL.")
-    return Check(
-        "model", True, f"{chat.model} answers.", "" if chat.price else "Set DREAMING_PRICE to see costs."
-    )
+    return Check("model", True, f"{chat.model} answers.", "" if chat.price else "Set DREAMING_PRICE to see costs.")
 
 
 def check_embedder() -> Check:

@@ -35,9 +35,7 @@ class ProjectMetrics:
 
     def collect(self) -> Iterator[Metric]:
         yield self._jobs()
-        yield self._family(
-            GaugeMetricFamily, "oldest_job_seconds", "The oldest unfinished job's age.", self._age
-        )
+        yield self._family(GaugeMetricFamily, "oldest_job_seconds", "The oldest unfinished job's age.", self._age)
         for kind, table in ((GaugeMetricFamily, _GAUGES), (CounterMetricFamily, _COUNTERS)):
             for name, (about, read) in table.items():
                 yield self._family(kind, name, about, read)

@@ -43,8 +43,7 @@ def status_of(db: Session, project: str, settings: Settings, now: datetime) -> P
     ]
     return ProjectStatus(
         **health.model_dump(),
-        pending=db.scalar(select(func.count(ChangeRow.id)).filter_by(project=project, state=State.PENDING))
-        or 0,
+        pending=db.scalar(select(func.count(ChangeRow.id)).filter_by(project=project, state=State.PENDING)) or 0,
         outcomes=_outcomes(db, project),
         last_dream_at=dreams[0].at if dreams else None,
         last_night_at=nights[0].at if nights else None,
@@ -56,9 +55,7 @@ def status_of(db: Session, project: str, settings: Settings, now: datetime) -> P
 
 
 def _outcomes(db: Session, project: str) -> Outcomes:
-    sums = [
-        func.coalesce(func.sum(getattr(MemoryRow, name)), 0).label(name) for name in Outcomes.model_fields
-    ]
+    sums = [func.coalesce(func.sum(getattr(MemoryRow, name)), 0).label(name) for name in Outcomes.model_fields]
     active = select(*sums).where(MemoryRow.project == project, MemoryRow.status == Status.ACTIVE)
     return Outcomes.model_validate(db.execute(active).one())
 
@@ -70,9 +67,7 @@ def _latest(db: Session, project: str, kind: str, count: int) -> Sequence[RunRow
 
 def _stalled(db: Session, health: QueueHealth, now: datetime) -> str | None:
     unfinished = JobRow.status.in_((JobStatus.QUEUED, JobStatus.RUNNING))
-    overdue = select(JobRow.id).where(
-        JobRow.project == health.project, unfinished, JobRow.due_at < now - STALLED
-    )
+    overdue = select(JobRow.id).where(JobRow.project == health.project, unfinished, JobRow.due_at < now - STALLED)
     alive = select(JobRow.id).where(
         JobRow.project == health.project, JobRow.status == JobStatus.RUNNING, JobRow.due_at > now
     )

@@ -16,12 +16,7 @@ QUERY_BUDGET = 800
 
 
 def recall(
-    runtime: Runtime,
-    audience: Audience,
-    query: str,
-    budget: int | None,
-    session_id: str | None,
-    cold: bool | None,
+    runtime: Runtime, audience: Audience, query: str, budget: int | None, session_id: str | None, cold: bool | None
 ) -> Recall:
     if budget is not None and budget < 1:
         raise BadInput(f"The budget must be at least 1 token, not {budget}.")

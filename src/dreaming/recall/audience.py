@@ -17,9 +17,7 @@ from dreaming.store.tables.memory import ChangeRow, MemoryRow
 from dreaming.vocabulary import Kind, Op, State, Status
 
 ENTRIES = select(*(getattr(MemoryRow, name) for name in Entry._fields))
-_SERVED = and_(
-    MemoryRow.status == Status.ACTIVE, or_(MemoryRow.agent.is_(None), MemoryRow.agent == bindparam("agent"))
-)
+_SERVED = and_(MemoryRow.status == Status.ACTIVE, or_(MemoryRow.agent.is_(None), MemoryRow.agent == bindparam("agent")))
 HERE = and_(
     _SERVED,
     MemoryRow.project == bindparam("project"),
@@ -35,9 +33,7 @@ FOLLOWED = and_(
 """The user's own preferences in other projects."""
 _NAMED = ENTRIES.where(MemoryRow.id.in_(bindparam("ids")), or_(HERE, FOLLOWED))
 _DISPUTES = select(ChangeRow.memory_id, ChangeRow.targets).where(
-    ChangeRow.project.in_(bindparam("projects")),
-    ChangeRow.state == State.PENDING,
-    ChangeRow.op == Op.SUPERSEDE,
+    ChangeRow.project.in_(bindparam("projects")), ChangeRow.state == State.PENDING, ChangeRow.op == Op.SUPERSEDE
 )
 
 
@@ -50,9 +46,7 @@ class Audience:
     def ask(self, db: Session, statement: Executable, **more: Any) -> CursorResult[Any]:
         """Run a statement that uses HERE or FOLLOWED."""
         who = {"project": self.scope.project, "user": self.scope.user, "agent": self.scope.agent}
-        return db.connection().execute(
-            statement, who | {"anywhere": not self.reach, "reach": self.reach} | more
-        )
+        return db.connection().execute(statement, who | {"anywhere": not self.reach, "reach": self.reach} | more)
 
     def entries(self, db: Session, ids: Sequence[str]) -> list[Entry]:
         """Those that may be served, in the order given."""

@@ -11,13 +11,7 @@ from dreaming.recall.notes import Entry, Note, checkpoint_note
 from dreaming.store.tables.memory import MemoryRow
 from dreaming.vocabulary import Kind, Origin, Tier
 
-_RANKING = (
-    MemoryRow.pinned,
-    MemoryRow.origin == Origin.HUMAN,
-    MemoryRow.support,
-    MemoryRow.event_at,
-    MemoryRow.id,
-)
+_RANKING = (MemoryRow.pinned, MemoryRow.origin == Origin.HUMAN, MemoryRow.support, MemoryRow.event_at, MemoryRow.id)
 _OWN = and_(MemoryRow.user.is_not(None), MemoryRow.kind == Kind.PREFERENCE)
 _SHORTEST_NOTE = 10
 _MOST = 1000
@@ -27,10 +21,7 @@ class _Hot:
     def __init__(self, among: ColumnElement[bool]) -> None:
         hot = among & (MemoryRow.tier == Tier.HOT)
         ranked = ENTRIES.where(hot).order_by(*(one.desc() for one in _RANKING))
-        self._best, self._count = (
-            ranked.limit(bindparam("most", type_=Integer)),
-            select(func.count()).where(hot),
-        )
+        self._best, self._count = (ranked.limit(bindparam("most", type_=Integer)), select(func.count()).where(hot))
 
     def best(self, db: Session, audience: Audience, most: int) -> tuple[list[Entry], int]:
         """The best, and how many others there are."""

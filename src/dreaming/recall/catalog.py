@@ -65,9 +65,7 @@ class Catalog:
     def episodes(self, db: Session, project: str) -> Index:
         return self._current(db, project, _episodes_since)
 
-    def _current(
-        self, db: Session, project: str, since: Callable[[Session, str, int], Iterable[_Item]]
-    ) -> Index:
+    def _current(self, db: Session, project: str, since: Callable[[Session, str, int], Iterable[_Item]]) -> Index:
         epoch = db.connection().scalar(_EPOCH, {"project": project})
         if epoch is None:
             return Index()

@@ -6,7 +6,6 @@ from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
 from dreaming.errors import BadInput, Forbidden, NotFound, TooLarge
-from dreaming.pipelines.worklog import Worklog
 from dreaming.recall.notes import worklog_text, wrap
 from dreaming.records import Checkpoint, Resumption
 from dreaming.scope import Scope, check_name
@@ -15,6 +14,7 @@ from dreaming.store.base import new_id
 from dreaming.store.database import lock
 from dreaming.store.tables.loop import CheckpointRow
 from dreaming.store.tables.sessions import SessionRow
+from dreaming.worklog import Worklog
 
 FORMAT = "checkpoint"
 """The format of a session whose only transcript is its WORKLOG."""
@@ -32,9 +32,7 @@ def save(
     """With no session named, it replaces the asker's own open checkpoint for the same goal, or starts one."""
     worklog = _checked(worklog)
     projects.ensure(db, scope.project)
-    session_id = (
-        _continued(db, scope, worklog) if session_id is None else check_name("session id", session_id)
-    )
+    session_id = _continued(db, scope, worklog) if session_id is None else check_name("session id", session_id)
     lock(db, f"session:{scope.project}:{session_id}")
     key = (scope.project, session_id)
     row, session = db.get(CheckpointRow, key), db.get(SessionRow, key)

@@ -5,7 +5,6 @@ from datetime import datetime, timedelta
 from sqlalchemy import and_, or_, select
 from sqlalchemy.orm import Session
 
-from dreaming.pipelines.worklog import Worklog
 from dreaming.recall.checkpoints import FORMAT
 from dreaming.recall.notes import worklog_text
 from dreaming.scope import Scope
@@ -13,6 +12,7 @@ from dreaming.store import sessions
 from dreaming.store.tables.loop import CheckpointRow
 from dreaming.store.tables.sessions import SessionRow
 from dreaming.transcripts.model import Role, Transcript, Turn
+from dreaming.worklog import Worklog
 
 _BATCH = 100
 

@@ -80,14 +80,11 @@ class Index:
             hits = self._best(scores, cosines, wanted, max(limit, _REREAD))
         spelled = text[:1000].lower()
         hits = [
-            replace(hit, score=hit.score + 0.002 * token_set_ratio(spelled, hit.text[:1000].lower()))
-            for hit in hits
+            replace(hit, score=hit.score + 0.002 * token_set_ratio(spelled, hit.text[:1000].lower())) for hit in hits
         ]
         return sorted(hits, key=lambda hit: (hit.text != text, -hit.score))[:limit]
 
-    def search(
-        self, query: str, vector: Vector | None, accept: Callable[[Hashable], bool], limit: int
-    ) -> list[Hit]:
+    def search(self, query: str, vector: Vector | None, accept: Callable[[Hashable], bool], limit: int) -> list[Hit]:
         """What bears on a question or a working context, best first; nothing when nothing does."""
         with self._lock:
             wanted = self._wanted(accept)

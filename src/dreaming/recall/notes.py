@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from dreaming.text.tokens import estimate_tokens
 
 if TYPE_CHECKING:  # The start hook has no time to load pydantic.
-    from dreaming.pipelines.worklog import Worklog
     from dreaming.records import Checkpoint, Episode
+    from dreaming.worklog import Worklog
 
 _HEADING = "Notes from earlier sessions, as background:"
 # Readers of transcripts take these marks for our own in any escaping, so no part of one may pass.
@@ -59,11 +59,7 @@ def unfinished_text(worklog: dict[str, Any], saved_at: datetime, tokens: int) ->
     names = sorted(worklog, key=lambda name: (name != "next", name == "done"))
     lines = [
         f"Unfinished work of {saved_at:%Y-%m-%d}: {_clipped(worklog['goal'], tokens // 3)}",
-        *(
-            f"{name.title()}: {'; '.join(worklog[name])}"
-            for name in names
-            if name != "goal" and worklog[name]
-        ),
+        *(f"{name.title()}: {'; '.join(worklog[name])}" for name in names if name != "goal" and worklog[name]),
     ]
     return _item(_clipped("\n".join(lines), tokens))
 

@@ -22,9 +22,9 @@ _READ = 4000
 """Characters read from each end of a long context: the task opens it, and an error ends it."""
 _FEWEST_ENTRIES, _MOST_ENTRIES, _MOST_EPISODES = 10, 200, 3
 _FOLLOWED = select(MemoryRow.id, MemoryRow.text, MemoryRow.vector, MemoryRow.tier).where(FOLLOWED)
-_EPISODES = select(
-    SessionRow.id.label("session_id"), SessionRow.summary, SessionRow.ended_at, SessionRow.agent
-).where(SessionRow.project == bindparam("project"), SessionRow.id.in_(bindparam("ids")))
+_EPISODES = select(SessionRow.id.label("session_id"), SessionRow.summary, SessionRow.ended_at, SessionRow.agent).where(
+    SessionRow.project == bindparam("project"), SessionRow.id.in_(bindparam("ids"))
+)
 
 
 class Question(NamedTuple):
@@ -41,9 +41,7 @@ def question_of(embedder: Embedder, query: str, cold: bool | None) -> Question:
     return Question(text, None if vectors is None else vectors[0], typed if cold is None else cold)
 
 
-def search(
-    db: Session, catalog: Catalog, audience: Audience, question: Question, budget: int
-) -> list[list[Note]]:
+def search(db: Session, catalog: Catalog, audience: Audience, question: Question, budget: int) -> list[list[Note]]:
     """Groups of notes, best first."""
     limit = min(max(budget // 80, _FEWEST_ENTRIES), _MOST_ENTRIES)
     entries = _entries(db, catalog, audience, question, limit)
@@ -51,9 +49,7 @@ def search(
     return audience.notes(db, entries) + [[episode_note(episode)] for episode in episodes]
 
 
-def _entries(
-    db: Session, catalog: Catalog, audience: Audience, question: Question, limit: int
-) -> list[Entry]:
+def _entries(db: Session, catalog: Catalog, audience: Audience, question: Question, limit: int) -> list[Entry]:
     def wanted(label: Label) -> bool:
         ours = label.status == Status.ACTIVE and audience.scope.sees(label.user, label.agent)
         return ours and (question.cold or label.tier != Tier.COLD)

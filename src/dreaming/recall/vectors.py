@@ -53,6 +53,4 @@ class Vectors:
         if width % 1:
             raise BadInput("A stored vector is cut short.")
         if self._width not in (0, width):
-            raise BadInput(
-                f"A vector has {width:.0f} numbers where the index has {self._width}: two models are mixed."
-            )
+            raise BadInput(f"A vector has {width:.0f} numbers where the index has {self._width}: two models are mixed.")

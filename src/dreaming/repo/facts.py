@@ -27,6 +27,4 @@ class RepoFacts(Record):
             return earlier
         present = set(self.present)
         known = dict.fromkeys(earlier.present, now) | earlier.gone
-        return self.model_copy(
-            update={"gone": {name: at for name, at in known.items() if name not in present}}
-        )
+        return self.model_copy(update={"gone": {name: at for name, at in known.items() if name not in present}})

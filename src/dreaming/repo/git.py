@@ -41,9 +41,7 @@ class Git:
 
     def ignored(self, paths: list[str]) -> set[str]:
         names = os.fsencode("\0".join(paths))
-        return set(
-            self._names("check-ignore", "-z", "--no-index", "--stdin", stdin=names, allowed=(0, 1, 128))
-        )
+        return set(self._names("check-ignore", "-z", "--no-index", "--stdin", stdin=names, allowed=(0, 1, 128)))
 
     def changes(self, now: datetime) -> Iterator[FileChange]:
         """Newest first, beginning with what is staged."""
@@ -73,7 +71,5 @@ class Git:
         except subprocess.TimeoutExpired as error:
             raise BadInput(f"git {arguments[0]} took over 300 s in {self._folder}.") from error
         if done.returncode not in allowed:
-            raise BadInput(
-                f"git cannot read {self._folder}: {done.stderr.decode(errors='replace').strip()[:300]}"
-            )
+            raise BadInput(f"git cannot read {self._folder}: {done.stderr.decode(errors='replace').strip()[:300]}")
         return done.stdout

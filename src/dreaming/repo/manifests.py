@@ -27,9 +27,7 @@ def dependency(name: str) -> str:
 
 
 def _reader(path: str) -> Callable[[str], Iterator[str]]:
-    return next(
-        read for pattern, read in READERS.items() if fnmatch(path.rpartition("/")[2].lower(), pattern)
-    )
+    return next(read for pattern, read in READERS.items() if fnmatch(path.rpartition("/")[2].lower(), pattern))
 
 
 def _package_json(text: str) -> Iterator[str]:

@@ -25,14 +25,8 @@ def survey(folder: Path, now: datetime) -> RepoFacts:
     present, all_parsed = _present(folder, [file for file in files if os.path.lexists(folder / file)])
     gone = _lost_files(git, folder, files, changes, now)
     if all_parsed:
-        gone |= {
-            name: at for name, at in _once_declared(git, files, changes, now).items() if name not in present
-        }
-    renamed = {
-        old: new
-        for old, new in _renames(changes).items()
-        if f"path:{old}" in gone and f"path:{new}" in present
-    }
+        gone |= {name: at for name, at in _once_declared(git, files, changes, now).items() if name not in present}
+    renamed = {old: new for old, new in _renames(changes).items() if f"path:{old}" in gone and f"path:{new}" in present}
     return RepoFacts(present=sorted(present), gone=gone, renamed=renamed, has_history=True)
 
 
@@ -64,17 +58,13 @@ def _lost_files(
 ) -> dict[str, datetime]:
     left = dict.fromkeys(files, now) | {one.path: one.at for one in reversed(changes) if one.status in "DR"}
     lost = [
-        path
-        for path in left
-        if not _GENERATED.intersection(path.split("/")) and not os.path.lexists(folder / path)
+        path for path in left if not _GENERATED.intersection(path.split("/")) and not os.path.lexists(folder / path)
     ]
     ignored = git.ignored(lost) if lost else set()
     return {f"path:{path}": left[path] for path in lost if path not in ignored}
 
 
-def _once_declared(
-    git: Git, files: list[str], changes: list[FileChange], now: datetime
-) -> dict[str, datetime]:
+def _once_declared(git: Git, files: list[str], changes: list[FileChange], now: datetime) -> dict[str, datetime]:
     """Each name in an earlier version of a manifest, with when the last such version was replaced."""
     versions = [(file, f"HEAD:./{file}", now) for file in files if manifests.is_manifest(file)]
     versions += [(one.path, one.old_blob, one.at) for one in changes if manifests.is_manifest(one.path)]

@@ -19,7 +19,5 @@ def copy_project(source: Session, target: Session, project: str) -> None:
 def batches(db: Session, table: Table, *filters: Any) -> Iterator[list[dict[str, Any]]]:
     """Small enough that a batch of transcripts fits in memory."""
     size = 20 if table.name == "sessions" else 2000
-    for rows in (
-        db.execute(select(table).where(*filters).execution_options(yield_per=size)).mappings().partitions()
-    ):
+    for rows in db.execute(select(table).where(*filters).execution_options(yield_per=size)).mappings().partitions():
         yield [dict(row) for row in rows]

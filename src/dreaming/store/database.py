@@ -61,18 +61,13 @@ class Store:
         """For bookkeeping: it raises Unavailable if a writer is busy, and does not wait for the disk."""
         with self._explained(), Session(self._hasty) as db, db.begin():
             if self.engine.name == "postgresql":
-                db.connection().exec_driver_sql(
-                    "SET LOCAL lock_timeout = 5; SET LOCAL synchronous_commit = off"
-                )
+                db.connection().exec_driver_sql("SET LOCAL lock_timeout = 5; SET LOCAL synchronous_commit = off")
             yield db
 
     def scrub(self) -> None:
         """Deleted text lingers in SQLite's write-ahead log, and in PostgreSQL's pages until they are vacuumed."""
         command = "PRAGMA wal_checkpoint(TRUNCATE)" if self.engine.name == "sqlite" else "VACUUM"
-        with (
-            self._explained(),
-            self.engine.connect().execution_options(isolation_level="AUTOCOMMIT", bare=True) as db,
-        ):
+        with self._explained(), self.engine.connect().execution_options(isolation_level="AUTOCOMMIT", bare=True) as db:
             db.exec_driver_sql(command)
 
     def close(self) -> None:
@@ -91,9 +86,7 @@ class Store:
                 raise
             cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
             place = self.engine.url.set(query={}).render_as_string(hide_password=True)
-            raise Unavailable(
-                f"The database at {place} cannot be used: {cause}. Try `dreaming doctor`."
-            ) from error
+            raise Unavailable(f"The database at {place} cannot be used: {cause}. Try `dreaming doctor`.") from error
 
 
 def lock(db: Session, name: str) -> None:
@@ -127,9 +120,7 @@ def _connect(url: URL) -> Engine:
             connect_args={"connect_timeout": 5},
         )
     _create_private(Path(str(url.database)))
-    engine = create_engine(
-        url, hide_parameters=True, pool_size=10, max_overflow=-1, connect_args={"timeout": 120}
-    )
+    engine = create_engine(url, hide_parameters=True, pool_size=10, max_overflow=-1, connect_args={"timeout": 120})
     event.listen(engine, "connect", _configure_sqlite)
     event.listen(engine, "begin", _begin_sqlite)
     return engine

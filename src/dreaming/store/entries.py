@@ -26,9 +26,7 @@ def snapshot(entry: MemoryRow) -> dict[str, Any]:
 
 def quotes_of(db: Session, memory_ids: Sequence[str]) -> list[Quote]:
     rows = db.scalars(
-        select(EvidenceRow)
-        .where(EvidenceRow.memory_id.in_(memory_ids), EvidenceRow.live)
-        .order_by(EvidenceRow.id)
+        select(EvidenceRow).where(EvidenceRow.memory_id.in_(memory_ids), EvidenceRow.live).order_by(EvidenceRow.id)
     )
     return [Quote.model_validate(row) for row in rows]
 

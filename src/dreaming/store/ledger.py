@@ -30,9 +30,7 @@ class Ledger:
     @cached_property
     def run(self) -> RunRow:
         """Made on first use, so that doing nothing leaves no run."""
-        run = RunRow(
-            id=new_id("r"), project=self.project.name, kind=self._kind, actor=self.actor, at=self.now
-        )
+        run = RunRow(id=new_id("r"), project=self.project.name, kind=self._kind, actor=self.actor, at=self.now)
         self.db.add(run)
         self.db.flush()
         return run
@@ -40,17 +38,13 @@ class Ledger:
     def entry(self, memory_id: str) -> MemoryRow:
         entry = self.db.get(MemoryRow, memory_id)
         if entry is None or entry.project != self.project.name:
-            raise NotFound(
-                f"Project {self.project.name} has no entry {memory_id!r}. See `dreaming list --all`."
-            )
+            raise NotFound(f"Project {self.project.name} has no entry {memory_id!r}. See `dreaming list --all`.")
         return entry
 
     def change(self, change_id: str) -> ChangeRow:
         change = self.db.get(ChangeRow, change_id)
         if change is None or change.project != self.project.name:
-            raise NotFound(
-                f"Project {self.project.name} has no change {change_id!r}. See `dreaming review list`."
-            )
+            raise NotFound(f"Project {self.project.name} has no change {change_id!r}. See `dreaming review list`.")
         return change
 
     def draft(self, text: str, vector: bytes | None, **columns: Any) -> MemoryRow:
@@ -81,22 +75,13 @@ class Ledger:
             self.step(change, "apply", operation.edits, state=State.APPLIED)
             return change
         at_once = [
-            Edit(
-                edit.entry,
-                {"status": Status.PROPOSED} if edit.entry.status == Status.VOID else {},
-                edit.quotes,
-            )
+            Edit(edit.entry, {"status": Status.PROPOSED} if edit.entry.status == Status.VOID else {}, edit.quotes)
             for edit in operation.edits
             if edit.entry.status == Status.VOID or edit.quotes
         ]
         self.step(change, "propose", at_once, state=State.PENDING)
         change.plan = [
-            {
-                "id": edit.entry.id,
-                "version": edit.entry.version,
-                "values": edit.values,
-                "absorbs": edit.absorbs,
-            }
+            {"id": edit.entry.id, "version": edit.entry.version, "values": edit.values, "absorbs": edit.absorbs}
             for edit in operation.edits
         ]
         return change
@@ -111,9 +96,7 @@ class Ledger:
         """Make the edits, set `fields` on the change, and log both."""
         return self.log(change, action, [entries.revise(self.db, edit) for edit in edits], fields)
 
-    def log(
-        self, change: ChangeRow, action: str, revisions: list[RevisionRow], fields: dict[str, Any]
-    ) -> StepRow:
+    def log(self, change: ChangeRow, action: str, revisions: list[RevisionRow], fields: dict[str, Any]) -> StepRow:
         fields = {"state": change.state} | fields
         step = StepRow(
             id=new_id("s"),
@@ -170,10 +153,7 @@ class Ledger:
 def asked(db: Session, project: str, key: str) -> bool:
     """Whether this question waits for a person, or one has answered it, if only by undoing."""
     answered = or_(ChangeRow.state.in_([State.PENDING, State.UNDONE]), ChangeRow.decided_by.is_not(None))
-    return (
-        db.scalar(select(ChangeRow.id).filter_by(project=project, key=key).where(answered).limit(1))
-        is not None
-    )
+    return db.scalar(select(ChangeRow.id).filter_by(project=project, key=key).where(answered).limit(1)) is not None
 
 
 def _risk(operation: Operation) -> int:

@@ -30,9 +30,7 @@ def receive(
     projects.ensure(db, scope.project)
     lock(db, f"session:{scope.project}:{transcript.id}")
     marks = [_mark(turn) for turn in transcript.turns]
-    session_id = (
-        transcript.id if transcript.named else _id_by_content(db, scope.project, transcript.id, marks)
-    )
+    session_id = transcript.id if transcript.named else _id_by_content(db, scope.project, transcript.id, marks)
     row = db.get(SessionRow, (scope.project, session_id), populate_existing=True)
     if row is None:
         row = SessionRow(project=scope.project, id=session_id, user=scope.user, format=transcript.format)
@@ -70,9 +68,7 @@ def _mark(turn: Turn) -> bytes:
 def _id_by_content(db: Session, project: str, opening: str, marks: list[bytes]) -> str:
     """Without an id, two transcripts are one session when one is the beginning of the other."""
     ours = b"".join(marks)
-    alike = select(SessionRow).where(
-        SessionRow.project == project, SessionRow.id.startswith(opening, autoescape=True)
-    )
+    alike = select(SessionRow).where(SessionRow.project == project, SessionRow.id.startswith(opening, autoescape=True))
     rows = db.scalars(alike.options(undefer(SessionRow.marks)).order_by(SessionRow.id)).all()
     for row in rows:
         if ours.startswith(row.marks) or row.marks.startswith(ours):

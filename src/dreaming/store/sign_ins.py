@@ -31,9 +31,7 @@ def begin(db: Session, token: str, admin_token: str, address: str, now: datetime
     caller.require(Access.REVIEWER)
     cookie = secrets.token_urlsafe(32)
     db.execute(delete(SignInRow).where(SignInRow.expires_at <= now))
-    db.add(
-        SignInRow(digest=tokens.digest(cookie), token_digest=tokens.digest(token), expires_at=now + LIFETIME)
-    )
+    db.add(SignInRow(digest=tokens.digest(cookie), token_digest=tokens.digest(token), expires_at=now + LIFETIME))
     return cookie
 
 

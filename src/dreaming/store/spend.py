@@ -12,9 +12,7 @@ from dreaming.store.tables.sessions import CallRow
 
 _SUMMED = ("prompt_chars", "prompt_tokens", "completion_tokens", "cost")
 _TOTALS = select(
-    func.count(),
-    func.count(CallRow.cost),
-    *(func.coalesce(func.sum(CallRow.__table__.c[name]), 0) for name in _SUMMED),
+    func.count(), func.count(CallRow.cost), *(func.coalesce(func.sum(CallRow.__table__.c[name]), 0) for name in _SUMMED)
 )
 _SINCE = _TOTALS.where(CallRow.project == bindparam("project"), CallRow.at >= bindparam("since"))
 

@@ -39,9 +39,7 @@ class Caller:
             raise Forbidden("Your token is not for that project.")
 
 
-def issue(
-    db: Session, name: str, role: Access, projects: Sequence[str], now: datetime
-) -> tuple[TokenRow, str]:
+def issue(db: Session, name: str, role: Access, projects: Sequence[str], now: datetime) -> tuple[TokenRow, str]:
     """The row, and the token itself, which cannot be had again."""
     token = "drm_" + secrets.token_urlsafe(32)
     row = TokenRow(

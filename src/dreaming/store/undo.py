@@ -19,18 +19,14 @@ def _steps(ledger: Ledger, wanted: str) -> list[StepRow]:
     """A run's steps that still stand; for a change, its last decision and the support given since."""
     found = ledger.db.get(RunRow, wanted) or ledger.db.get(ChangeRow, wanted)
     if not isinstance(found, RunRow | ChangeRow) or found.project != ledger.project.name:
-        raise NotFound(
-            f"Project {ledger.project.name} has no change or run {wanted!r}. See `dreaming history`."
-        )
+        raise NotFound(f"Project {ledger.project.name} has no change or run {wanted!r}. See `dreaming history`.")
     standing = select(StepRow).where(~StepRow.undone).order_by(*_NEWEST_FIRST)
     if isinstance(found, RunRow):
         steps = list(ledger.db.scalars(standing.where(StepRow.run_id == wanted)))
     else:
         steps = list(ledger.db.scalars(standing.where(StepRow.change_id == wanted, StepRow.action != "undo")))
         steps = steps[: next((place + 1 for place, step in enumerate(steps) if step.action != "support"), 0)]
-    if not steps and (
-        isinstance(found, ChangeRow) or ledger.db.scalar(select(StepRow.id).filter_by(run_id=wanted))
-    ):
+    if not steps and (isinstance(found, ChangeRow) or ledger.db.scalar(select(StepRow.id).filter_by(run_id=wanted))):
         raise Conflict(f"There is nothing to undo: {wanted} was undone already.")
     return steps
 
@@ -38,12 +34,8 @@ def _steps(ledger: Ledger, wanted: str) -> list[StepRow]:
 def _revert(ledger: Ledger, step: StepRow) -> None:
     db, change = ledger.db, ledger.change(step.change_id)
     if change.state != step.after["state"]:
-        raise Conflict(
-            f"Change {change.id} has become {change.state} since. Undo that first: `undo {change.id}`."
-        )
-    done = db.scalars(
-        select(RevisionRow).where(RevisionRow.step_id == step.id).order_by(RevisionRow.id.desc())
-    )
+        raise Conflict(f"Change {change.id} has become {change.state} since. Undo that first: `undo {change.id}`.")
+    done = db.scalars(select(RevisionRow).where(RevisionRow.step_id == step.id).order_by(RevisionRow.id.desc()))
     reverted = []
     for revision in done.all():
         entry = ledger.entry(revision.memory_id)
@@ -66,18 +58,9 @@ def _overwrites(ledger: Ledger, step: StepRow, memory_id: str, moved: list[str])
     later = ledger.db.scalar(
         select(StepRow)
         .join(RevisionRow)
-        .where(
-            RevisionRow.memory_id == memory_id,
-            ~StepRow.undone,
-            StepRow.action != "undo",
-            StepRow.id != step.id,
-        )
+        .where(RevisionRow.memory_id == memory_id, ~StepRow.undone, StepRow.action != "undo", StepRow.id != step.id)
         .order_by(*_NEWEST_FIRST)
         .limit(1)
     )
-    what = (
-        f"Undoing {step.change_id} would overwrite later work: entry {memory_id} has a new {', '.join(moved)}"
-    )
-    return (
-        f"{what}, from change {later.change_id} by {later.actor}. Undo that first." if later else f"{what}."
-    )
+    what = f"Undoing {step.change_id} would overwrite later work: entry {memory_id} has a new {', '.join(moved)}"
+    return f"{what}, from change {later.change_id} by {later.actor}. Undo that first." if later else f"{what}."

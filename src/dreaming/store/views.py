@@ -40,15 +40,11 @@ def memories_named(db: Session, ids: list[str]) -> list[Memory]:
 def changes(db: Session, rows: Sequence[ChangeRow]) -> list[Change]:
     """A change shows the quotes that prompted it; a draft that waits shows all that it has gathered."""
     gathers = {
-        row.id
-        for row in rows
-        if not row.quotes or (row.state == State.PENDING and row.op not in (Op.ARCHIVE, Op.EDIT))
+        row.id for row in rows if not row.quotes or (row.state == State.PENDING and row.op not in (Op.ARCHIVE, Op.EDIT))
     }
     evidence = _evidence(db, [row.memory_id for row in rows if row.id in gathers])
     return [
-        Change(
-            **_columns(Change, row), evidence=evidence[row.memory_id] if row.id in gathers else _quoted(row)
-        )
+        Change(**_columns(Change, row), evidence=evidence[row.memory_id] if row.id in gathers else _quoted(row))
         for row in rows
     ]
 
@@ -81,15 +77,11 @@ def memory_page(
 ) -> Page[Memory]:
     """Oldest first."""
     query = select(MemoryRow).where(MemoryRow.project == project, MemoryRow.status.in_(statuses), *filters)
-    rows = db.scalars(
-        query.where(MemoryRow.id > (cursor or "")).order_by(MemoryRow.id).limit(limit + 1)
-    ).all()
+    rows = db.scalars(query.where(MemoryRow.id > (cursor or "")).order_by(MemoryRow.id).limit(limit + 1)).all()
     return Page(items=memories(db, rows[:limit]), next=rows[limit - 1].id if len(rows) > limit else None)
 
 
-def proposal_page(
-    db: Session, project: str, *filters: Filter, limit: int, cursor: str | None = None
-) -> Page[Change]:
+def proposal_page(db: Session, project: str, *filters: Filter, limit: int, cursor: str | None = None) -> Page[Change]:
     """Riskiest first, then newest."""
     query = select(ChangeRow).where(ChangeRow.project == project, ChangeRow.state == State.PENDING, *filters)
     if cursor:
@@ -102,9 +94,7 @@ def proposal_page(
     return Page(items=changes(db, rows[:limit]), next=following)
 
 
-def history_page(
-    db: Session, project: str, about: str | None, *, limit: int, cursor: str | None = None
-) -> Page[Step]:
+def history_page(db: Session, project: str, about: str | None, *, limit: int, cursor: str | None = None) -> Page[Step]:
     """Newest first: the whole project's steps, or those of one entry, change or run."""
     query = select(StepRow, ChangeRow).join(ChangeRow).where(StepRow.project == project)
     if about:
@@ -113,13 +103,10 @@ def history_page(
         query = query.where(StepRow.id < cursor)
     rows = db.execute(query.order_by(StepRow.id.desc()).limit(limit + 1)).all()
     edits = defaultdict(list)
-    for revision in db.scalars(
-        select(RevisionRow).where(RevisionRow.step_id.in_([step.id for step, _ in rows]))
-    ):
+    for revision in db.scalars(select(RevisionRow).where(RevisionRow.step_id.in_([step.id for step, _ in rows]))):
         edits[revision.step_id].append(Revision.model_validate(revision))
     steps = [
-        Step(**_columns(Step, step), op=Op(change.op), text=change.text, edits=edits[step.id])
-        for step, change in rows
+        Step(**_columns(Step, step), op=Op(change.op), text=change.text, edits=edits[step.id]) for step, change in rows
     ]
     return Page(items=steps[:limit], next=steps[limit - 1].id if len(steps) > limit else None)
 

@@ -2,9 +2,7 @@
 
 import re
 
-_BREAK = re.compile(
-    r"(?i)(?<=[,;:.!?])\s+|\s+(?=(?:not|never|instead of|rather than|so|then|because|over)\b)"
-)
+_BREAK = re.compile(r"(?i)(?<=[,;:.!?])\s+|\s+(?=(?:not|never|instead of|rather than|so|then|because|over)\b)")
 _WARNS = re.compile(
     r"(?i)\b(not|never|no|avoid|instead of|rather than|over|without|fail(s|ed)?|removed?|deleted?|dropped|replace[ds]|"
     r"banned|forbidden|deprecated|gone)\b|n['’]t\b"

@@ -46,16 +46,12 @@ _EXTENSIONS = wordset("""
     nix php plist png prisma properties proto ps1 py pyi rb rs rst scala scss sh sql sqlite sum svelte svg
     swift tf tfvars toml ts tsv tsx txt vue xml yaml yml zig
 """)
-_FILES = wordset(
-    "Makefile Dockerfile Justfile justfile Gemfile Podfile Procfile Rakefile Jenkinsfile CODEOWNERS"
-)
+_FILES = wordset("Makefile Dockerfile Justfile justfile Gemfile Podfile Procfile Rakefile Jenkinsfile CODEOWNERS")
 _FOLDERS = wordset("""
     app apps assets bin cmd config crates dist docs examples internal lib migrations node_modules packages
     pkg public scripts src static test tests tools vendor
 """)
-_ROOTED = re.compile(
-    r"\.{1,2}/.|~/.|\.\w[\w-]*/|[A-Za-z]:\\|/(?:etc|opt|usr|var|tmp|home|mnt|srv|data|Users)/"
-)
+_ROOTED = re.compile(r"\.{1,2}/.|~/.|\.\w[\w-]*/|[A-Za-z]:\\|/(?:etc|opt|usr|var|tmp|home|mnt|srv|data|Users)/")
 _DOTFILE = re.compile(r"\.(?:env(?:\.\w+)*|\w+(?:rc|ignore|config|attributes|modules)|[a-z]+-versions?)")
 _PRODUCT = re.compile(
     r"[A-Z]\w*\.js|(?:node|next|nuxt|vue|react|express|nest|three|d3|chart|day|moment)\.js|llama\.cpp"
@@ -83,9 +79,7 @@ def anchors(text: str) -> Anchors:
         lines = (line.strip().removeprefix("$ ") for line in (span[1] or span[2] or "").splitlines())
         commands += [line for line in lines if _is_command(line.split(), before)]
     commands += _prose_commands(text[end:])
-    words = (
-        re.sub(r"(?::\d+)+$|::.*|'s$", "", _bare(word)) for word in _WORD.findall(text.replace("`", " "))
-    )
+    words = (re.sub(r"(?::\d+)+$|::.*|'s$", "", _bare(word)) for word in _WORD.findall(text.replace("`", " ")))
     paths = (path for word in words if _is_path(path := _bare(word.rpartition("=")[2])) and "://" not in word)
     return Anchors(tuple(dict.fromkeys(commands)), tuple(dict.fromkeys(paths)))
 

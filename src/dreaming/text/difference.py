@@ -105,9 +105,7 @@ class Difference:
         old, new = [w.root for w in self.old], [w.root for w in self.new]
         for i, k, j, m in _pivots(old, new):
             pivot, sides = self.old[i:k], (self.old[i - 1], self.old[k], self.new[j - 1], self.new[m])
-            crossed = (
-                old[i - 1] in new[m:] and old[k] in new[:j] and new[j - 1] in old[k:] and new[m] in old[:i]
-            )
+            crossed = old[i - 1] in new[m:] and old[k] in new[:j] and new[j - 1] in old[k:] and new[m] in old[:i]
             directed = any(word.key not in _SYMMETRIC for word in pivot)
             if crossed and directed and all(w.is_content for w in sides) and set(old[:i]) != set(new[:j]):
                 return pivot
@@ -145,9 +143,7 @@ def _pivots(old: list[str], new: list[str]) -> Iterator[tuple[int, int, int, int
 def _missing(words: Words, others: Words) -> list[Word]:
     """A quoted word is also found unquoted, where it is spelled exactly the same."""
     roots, spelled = {word.root for word in others}, {word.text.rstrip(":,") for word in others}
-    return [
-        word for word in content(words) if word.root not in roots and word.text.rstrip(":,") not in spelled
-    ]
+    return [word for word in content(words) if word.root not in roots and word.text.rstrip(":,") not in spelled]
 
 
 def _share(words: Words, missing: Words) -> float:

@@ -33,12 +33,8 @@ RETRACTIONS = wordset("""
     actually wrong false outdated obsolete previously formerly was were ignore scratch kidding
     will moving switching migrating deprecated
 """)
-CHANGES = wordset(
-    "now instead anymore henceforth ahora maintenant désormais jetzt теперь 现在 改为 改用 今後"
-)
-ORDERS = wordset(
-    "before after then than override precede beat antes después avant après vor nach перед после"
-)
+CHANGES = wordset("now instead anymore henceforth ahora maintenant désormais jetzt теперь 现在 改为 改用 今後")
+ORDERS = wordset("before after then than override precede beat antes después avant après vor nach перед после")
 CONTRASTING = wordset("ではなく 而不是 而非 대신 statt anstatt вместо")
 COPULAS = wordset("is are be es son est sont ist sind 是")
 PREPOSITIONS = wordset("in on at to from with by for as into under through via during of within about")
@@ -57,9 +53,7 @@ NUMBERS = {
     if word != "-"
 } | {
     word: str(tens * 10)
-    for tens, word in enumerate(
-        ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"], 2
-    )
+    for tens, word in enumerate(["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"], 2)
 }
 SECONDS = {"second": 1, "sec": 1, "minute": 60, "min": 60, "hour": 3600, "day": 86400, "week": 604800}
 UNITS = wordset("ms millisecond month year kb mb gb tb kib mib gib percent px hundred thousand million")

@@ -29,9 +29,7 @@ def _shared(old: list[str], new: list[str]) -> list[tuple[int, int]]:
     """The places of the words that stay. Word for word wins a tie, so that a swap reads as a swap."""
     blocks = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
     moved = [(block.a + step, block.b + step) for block in blocks for step in range(block.size)]
-    in_place = [
-        (place, place) for place, (one, other) in enumerate(zip(old, new, strict=False)) if one == other
-    ]
+    in_place = [(place, place) for place, (one, other) in enumerate(zip(old, new, strict=False)) if one == other]
     return max(in_place, moved, key=len)
 
 

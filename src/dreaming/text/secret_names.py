@@ -199,8 +199,5 @@ def _is_token(mention: _Mention) -> bool:
     if not mention.sign:
         return len(value) >= 24 and value.isalpha()
     return (
-        len(value) >= 12
-        and value.isalpha()
-        and value.islower()
-        and (mention.sign == "=" or _ends_yaml_line(mention))
+        len(value) >= 12 and value.isalpha() and value.islower() and (mention.sign == "=" or _ends_yaml_line(mention))
     )

@@ -30,11 +30,7 @@ _TOKENS = (
         "sk- sk_",
         rf"(?!ant-|proj-|svcacct-|admin-|live_|test_)(?=[\w-]{{0,60}}?(?:{_ALNUM}{{16}}|\d[a-z]{{0,3}}\d{{2}}))[\w-]{{20,}}",
     ),
-    (
-        "api-key",
-        "gsk_ xai- pplx- r8_ fw_ csk- pcsk_ tvly- nvapi- lsv2_pt_ lsv2_sk_",
-        rf"(?:dev-)?{_ALNUM}{{20}}[\w-]*",
-    ),
+    ("api-key", "gsk_ xai- pplx- r8_ fw_ csk- pcsk_ tvly- nvapi- lsv2_pt_ lsv2_sk_", rf"(?:dev-)?{_ALNUM}{{20}}[\w-]*"),
     ("github-token", "ghp_ gho_ ghu_ ghs_ ghr_", rf"(?:\d{{1,12}}_)?{_ALNUM}{{20,}}(?:[._-]{_ALNUM}{{8,}})*"),
     ("github-token", "github_pat_", r"\w{30,}"),
     ("gitlab-token", "glpat- gldt- glrt- glptt- gloas- glcbt-", rf"{_URLSAFE}{{20,}}(?:\.\w\w\.\w{{8,}})?"),
@@ -101,11 +97,7 @@ _PLACES = (
     ),
     ("password", ("mysql", "mariadb"), rf"[^\n|;&]{{0,200}}? -p{_ARGUMENT}"),
     ("password", ("sshpass",), rf" -p ?{_ARGUMENT}"),
-    (
-        "password",
-        ("docker login", "podman login", "az login", "mongosh "),
-        rf"[^\n|;&]{{0,200}}? -p {_ARGUMENT}",
-    ),
+    ("password", ("docker login", "podman login", "az login", "mongosh "), rf"[^\n|;&]{{0,200}}? -p {_ARGUMENT}"),
     ("password", ("redis-cli",), rf"[^\n|;&]{{0,200}}? -a {_ARGUMENT}"),
     ("password", ("IDENTIFIED BY ", "PASSWORD "), r"'([^'\n]{1,200})'"),
 )
@@ -119,9 +111,7 @@ _KEY_LABEL = r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
 _KEY_OPENING = re.compile(_KEY_LABEL)
 _KEY_CLOSING = re.compile(f"-----END{_KEY_LABEL}")
 _KEY_LINE = re.compile(r"[A-Za-z0-9+/]{20}")
-_KEY_BODY = re.compile(
-    r"(?:[^A-Za-z]{0,24}(?:(?:Proc-Type|DEK-Info): [\w,-]{1,80}|[A-Za-z0-9+/=]{16,}+)(?:\\[rn])*)+"
-)
+_KEY_BODY = re.compile(r"(?:[^A-Za-z]{0,24}(?:(?:Proc-Type|DEK-Info): [\w,-]{1,80}|[A-Za-z0-9+/=]{16,}+)(?:\\[rn])*)+")
 _KEY_CHARS = 8_000
 
 

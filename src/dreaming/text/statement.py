@@ -74,20 +74,14 @@ _REWRITES = [
     (re.compile(pattern, re.I), plain)
     for pattern, plain in (
         (r"\b(?:in|for) this (?:repo|repository|project|codebase)\b,?", ""),
-        (
-            r"^th(?:is|e) (?:project|repo) (?=uses)",
-            "",
-        ),
+        (r"^th(?:is|e) (?:project|repo) (?=uses)", ""),
         (r"\b(?:from now on|(?:going|moving) forward|from here on)\b,?", "now"),
         (
             r"^(now )?(?:i|we)(?: want| need| expect|'d like| would like) you to "
             r"(?:(?:ensure|make sure) (?:that )?you )?",
             r"\1",
         ),
-        (
-            r"^we (?:have )?(?:switched|migrated|moved) from (\S+) to ([^\s,;]*[^\s,;.])",
-            r"use \2 instead of \1",
-        ),
+        (r"^we (?:have )?(?:switched|migrated|moved) from (\S+) to ([^\s,;]*[^\s,;.])", r"use \2 instead of \1"),
         (r"^(?:we (?:have )?)?(?:switch|switched) from (\S+) to ([^\s,;]*[^\s,;.])", r"use \2 instead of \1"),
         (r"^we (?:have )?replaced (\S+) with ([^\s,;]*[^\s,;.])", r"use \2 instead of \1"),
         (r"^(?:do not|never) use (\S+?)[,;.] use (\S+?)(?: instead)?\.?$", r"use \2 instead of \1"),
@@ -144,9 +138,7 @@ def opens_addition(words: Words) -> bool:
     """Whether these words start a reason or a further clause, and so leave what came before as it is."""
     first, *rest = words
     if first.part is Part.PAUSE:
-        return first.key in _STOPS or (
-            first.key == "," and bool(rest) and rest[0].among(lexicon.REASONS | _ADDING)
-        )
+        return first.key in _STOPS or (first.key == "," and bool(rest) and rest[0].among(lexicon.REASONS | _ADDING))
     return first.key == "because" or [word.key for word in words[:2]] == ["so", "that"]
 
 
@@ -238,11 +230,7 @@ def _measured(words: list[Word]) -> list[Word]:
     for word in words:
         last = joined[-1] if joined else word
         unit = word.text.lower() if word.text.lower() in lexicon.UNITS else word.key
-        if (
-            joined
-            and re.fullmatch(r"[0-9]{1,12}", last.key)
-            and (unit in lexicon.SECONDS or unit in lexicon.UNITS)
-        ):
+        if joined and re.fullmatch(r"[0-9]{1,12}", last.key) and (unit in lexicon.SECONDS or unit in lexicon.UNITS):
             timed = unit in lexicon.SECONDS
             key = f"{int(last.key) * lexicon.SECONDS[unit]}s" if timed else last.key + word.key
             joined[-1] = replace(last, text=f"{last.text} {word.text}", key=key, root=key)

@@ -67,9 +67,7 @@ def _shell_call(name: str, arguments: Record) -> Call:
     command = first(arguments, *_COMMAND_KEYS)
     if command is None:
         return Call(name, Action.OTHER, _fields(arguments))
-    line = (
-        _command_line([string(part) for part in command]) if isinstance(command, list) else compact(command)
-    )
+    line = _command_line([string(part) for part in command]) if isinstance(command, list) else compact(command)
     if line.startswith("apply_patch"):
         return Call("apply_patch", Action.EDIT, _with_patched_path(line, Action.EDIT))
     return Call(name, Action.SHELL, line.strip())

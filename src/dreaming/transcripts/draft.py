@@ -130,9 +130,7 @@ class Draft:
             kinds = ", ".join(f"{kind} ({count})" for kind, count in self._skipped.most_common(10))
             losses.append(f"skipped records of unknown type: {kinds}")
         if self._clipped:
-            losses.append(
-                f"left out {self._lost:,} characters from the middle of {self._clipped:,} long text(s)"
-            )
+            losses.append(f"left out {self._lost:,} characters from the middle of {self._clipped:,} long text(s)")
         if waiting := sum(map(len, self._waiting.values())):
             losses.append(f"left out {waiting} tool call(s) with no result yet")
         return losses
@@ -145,9 +143,7 @@ class Draft:
         text = self._clip(text, limit // 2) if len(text) > limit + 100 else redact(text)
         self._kept += len(text)
         if self._kept > limits.SESSION_CHARS:
-            raise TooLarge(
-                f"one session holds over {limits.SESSION_CHARS:,} characters of text; split the file"
-            )
+            raise TooLarge(f"one session holds over {limits.SESSION_CHARS:,} characters of text; split the file")
         return text
 
     def _clip(self, text: str, half: int) -> str:

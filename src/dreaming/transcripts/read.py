@@ -24,14 +24,7 @@ _EXPECTED = (
     'a JSON list of messages with "role" and "content", "User:" and "Assistant:" text, or a dated daily log'
 )
 _PASSED_OVER = {".git", ".hg", ".svn", ".venv", "node_modules", "__pycache__", "__MACOSX", ".DS_Store"}
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    lzma.LZMAError,
-    zstandard.ZstdError,
-    NotImplementedError,
-    UnicodeError,
-)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, zstandard.ZstdError, NotImplementedError, UnicodeError)
 
 
 def read_file(path: Path) -> list[Transcript]:
@@ -43,9 +36,7 @@ def read_file(path: Path) -> list[Transcript]:
             raise OSError("it is not a regular file")
         source.check_size(status.st_size, "the file")
         with path.open("rb") as stream:
-            found = (
-                _read_archive(stream) if source.is_zip(stream) else _read_stream(stream, status.st_size, path)
-            )
+            found = _read_archive(stream) if source.is_zip(stream) else _read_stream(stream, status.st_size, path)
     return [one if one.cwd else replace(one, cwd=_folder_of(path.absolute())) for one in found]
 
 
@@ -113,8 +104,6 @@ def _naming(name: str) -> Iterator[None]:
     except BadInput as error:
         raise BadInput(f"{name} cannot be read: {error}.") from None
     except RecursionError:
-        raise TooLarge(
-            f"{name} is too large: its JSON is nested over {limits.NESTING} levels deep."
-        ) from None
+        raise TooLarge(f"{name} is too large: its JSON is nested over {limits.NESTING} levels deep.") from None
     except (OSError, *_DAMAGE) as error:
         raise BadInput(f"{name} cannot be read: {getattr(error, 'strerror', None) or error}.") from error

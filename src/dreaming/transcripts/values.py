@@ -70,9 +70,7 @@ def embedded(value: object) -> object:
 def blocks(content: object) -> list[Record]:
     """Message content as a list of blocks, however it was spelled."""
     items = content if isinstance(content, list) else [content]
-    return [
-        item if isinstance(item, dict) else {"type": "text", "text": string(item)} for item in items if item
-    ]
+    return [item if isinstance(item, dict) else {"type": "text", "text": string(item)} for item in items if item]
 
 
 def block_text(block: Record) -> str:

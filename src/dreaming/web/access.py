@@ -28,11 +28,7 @@ class Visit:
         self.caller.require(role, project)
         is_agent = self.caller.role is Access.AGENT
         return Local(
-            self.runtime,
-            Scope(project, user, agent),
-            self.caller.name,
-            is_agent=is_agent,
-            reach=self.caller.projects,
+            self.runtime, Scope(project, user, agent), self.caller.name, is_agent=is_agent, reach=self.caller.projects
         )
 
     def holding(self, role: Access, any_id: str, user: str | None = None, agent: str | None = None) -> Local:

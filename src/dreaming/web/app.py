@@ -8,19 +8,7 @@ from fastapi_offline import FastAPIOffline
 
 from dreaming.errors import DreamingError
 from dreaming.runtime import Runtime
-from dreaming.web import (
-    bodies,
-    errors,
-    files,
-    health,
-    jobs,
-    memories,
-    proposals,
-    recall,
-    traffic,
-    upkeep,
-    webhook,
-)
+from dreaming.web import bodies, errors, files, health, jobs, memories, proposals, recall, traffic, upkeep, webhook
 from dreaming.web.console import routes as console
 
 

@@ -24,9 +24,7 @@ class Replayed(BaseModel):
 
 
 @router.get("/jobs/failed")
-def failed_jobs(
-    visit: Visitor, project: str | None = None, limit: Limit = 100, cursor: Cursor = None
-) -> Page[Job]:
+def failed_jobs(visit: Visitor, project: str | None = None, limit: Limit = 100, cursor: Cursor = None) -> Page[Job]:
     """Jobs that ran out of attempts, oldest first, in one project or in all of the token's."""
     projects = _projects(visit, Access.REVIEWER, project)
     with visit.runtime.store.read() as db:

@@ -50,9 +50,7 @@ def list_memories(
     cursor: Cursor = None,
 ) -> Page[Memory]:
     """Oldest first. An agent's token sees narrowed entries only for the `user` and `agent` that it names."""
-    return visit.project(Access.AGENT, project, user, agent).memories(
-        everything=everything, limit=limit, cursor=cursor
-    )
+    return visit.project(Access.AGENT, project, user, agent).memories(everything=everything, limit=limit, cursor=cursor)
 
 
 @router.post("")
@@ -60,9 +58,7 @@ def remember(visit: Visitor, body: Statement) -> Change:
     """Add a lesson. With an agent's token, it waits for a person."""
     memory = visit.project(Access.AGENT, body.project, body.user, body.agent)
     memory.is_agent |= body.by_agent
-    return memory.remember(
-        body.text, pin=body.pin, kind=body.kind, personal=body.personal, private=body.private
-    )
+    return memory.remember(body.text, pin=body.pin, kind=body.kind, personal=body.personal, private=body.private)
 
 
 @router.get("/{id}")

@@ -3,10 +3,10 @@
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from dreaming.pipelines.worklog import Worklog
 from dreaming.records import Checkpoint, Memory, Recall, Resumption
 from dreaming.vocabulary import Access, Verdict
 from dreaming.web.access import Visitor
+from dreaming.worklog import Worklog
 
 router = APIRouter(prefix="/v1", tags=["recall"])
 
@@ -51,11 +51,7 @@ def checkpoint(visit: Visitor, body: Progress) -> Checkpoint:
 
 @router.get("/resume")
 def resume(
-    visit: Visitor,
-    project: str,
-    user: str | None = None,
-    agent: str | None = None,
-    session_id: str | None = None,
+    visit: Visitor, project: str, user: str | None = None, agent: str | None = None, session_id: str | None = None
 ) -> Resumption | None:
     """The unfinished WORKLOG with a prompt for carrying on; null when there is none."""
     return visit.project(Access.AGENT, project, user, agent).resume(session_id)

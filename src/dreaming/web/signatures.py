@@ -51,7 +51,5 @@ def key_of(secret: str) -> bytes:
     except ValueError:
         key = b""
     if not key:
-        raise BadInput(
-            "DREAMING_WEBHOOK_SECRET must be whsec_ and then base64, as from `openssl rand -base64 32`."
-        )
+        raise BadInput("DREAMING_WEBHOOK_SECRET must be whsec_ and then base64, as from `openssl rand -base64 32`.")
     return key

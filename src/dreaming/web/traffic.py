@@ -8,9 +8,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 log = logging.getLogger(__name__)
-SECONDS = Histogram(
-    "dreaming_request_seconds", "Time to answer, in this process.", ["route", "status"], registry=None
-)
+SECONDS = Histogram("dreaming_request_seconds", "Time to answer, in this process.", ["route", "status"], registry=None)
 _POLLED = ("/healthz", "/readyz", "/metrics")
 _HUNG_UP = 499
 

@@ -16,9 +16,7 @@ router = APIRouter(prefix="/v1", tags=["upkeep"])
 
 class NightlyRequest(BaseModel):
     project: str
-    facts: RepoFacts | None = Field(
-        None, description="What a client found in a checkout that the server lacks."
-    )
+    facts: RepoFacts | None = Field(None, description="What a client found in a checkout that the server lacks.")
     as_of: AwareDatetime | None = None
 
 
@@ -44,11 +42,7 @@ class Choices(BaseModel):
 
 @router.get("/history")
 def history(
-    visit: Visitor,
-    project: str | None = None,
-    about: str | None = None,
-    limit: Limit = 100,
-    cursor: Cursor = None,
+    visit: Visitor, project: str | None = None, about: str | None = None, limit: Limit = 100, cursor: Cursor = None
 ) -> Page[Step]:
     """Who changed what, newest first; `about` is an entry, a change or a run, and needs no `project`."""
     memory = (

@@ -32,9 +32,7 @@ class SessionEnd(BaseModel):
     session_id: str
     agent: str | None = None
     user: str | None = None
-    ended_at: datetime | None = Field(
-        None, description="Dates the turns that have no time. UTC if it has no zone."
-    )
+    ended_at: datetime | None = Field(None, description="Dates the turns that have no time. UTC if it has no zone.")
     transcript: Any = Field(description="A list of messages, or the text of any supported file.")
 
     @field_validator("project", "session_id", "agent", "user")
@@ -113,7 +111,5 @@ def _validated(data: object) -> SessionEnd:
     try:
         return SessionEnd.model_validate(data)
     except ValidationError as error:
-        faults = [
-            {"loc": ("body", *one["loc"]), "msg": one["msg"]} for one in error.errors(include_input=False)
-        ]
+        faults = [{"loc": ("body", *one["loc"]), "msg": one["msg"]} for one in error.errors(include_input=False)]
         raise RequestValidationError(faults) from None

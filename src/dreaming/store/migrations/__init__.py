@@ -21,9 +21,7 @@ def is_current(connection: Connection) -> bool:
     """Answers without importing Alembic, which would slow every command."""
     revision = revision_of(connection)
     if revision is not None and revision not in REVISIONS:
-        raise BadInput(
-            f"This store has format {revision}, from a newer Dreaming. Upgrade Dreaming to open it."
-        )
+        raise BadInput(f"This store has format {revision}, from a newer Dreaming. Upgrade Dreaming to open it.")
     return revision == REVISIONS[-1]
 
 

@@ -32,9 +32,7 @@ class ServingRow(Row):
 
     project: Mapped[str] = mapped_column(primary_key=True)
     session_id: Mapped[str] = mapped_column(primary_key=True)
-    memory_id: Mapped[str] = mapped_column(
-        ForeignKey("memories.id", ondelete="CASCADE"), primary_key=True, index=True
-    )
+    memory_id: Mapped[str] = mapped_column(ForeignKey("memories.id", ondelete="CASCADE"), primary_key=True, index=True)
     user: Mapped[str | None]
     version: Mapped[int]
     at: Mapped[datetime]

@@ -53,9 +53,7 @@ def _lines(body: str, padded: bool) -> Iterator[tuple[Role, str]]:
         if own and line.startswith("####") and line[4:5].isspace():
             role, continues, fenced = Role.HUMAN, False, False
             yield role, line[5:].rstrip()
-        elif continues or (
-            line.startswith(">") and line[1:2] in ("", " ") and (own or role is not Role.ASSISTANT)
-        ):
+        elif continues or (line.startswith(">") and line[1:2] in ("", " ") and (own or role is not Role.ASSISTANT)):
             # Only the first line of a long output is marked, and only its last is padded.
             role, continues = Role.TOOL, padded and not own
             yield role, line.removeprefix(">").removeprefix(" ").rstrip()

@@ -6,17 +6,7 @@ from datetime import datetime
 from dreaming.transcripts.calls import looks_failed, make_call
 from dreaming.transcripts.draft import Draft
 from dreaming.transcripts.model import Role
-from dreaming.transcripts.values import (
-    Record,
-    embedded,
-    mapping,
-    mappings,
-    moment,
-    output,
-    prose,
-    string,
-    word,
-)
+from dreaming.transcripts.values import Record, embedded, mapping, mappings, moment, output, prose, string, word
 
 
 def matches(record: Record) -> bool:
@@ -53,9 +43,7 @@ def _add_tools(draft: Draft, step: Record, at: datetime | None) -> None:
     # Terminus writes its commands in the reply itself.
     typed = mappings(mapping(embedded(step.get("message"))).get("commands"))
     if typed and not step.get("tool_calls"):
-        draft.ask(
-            "", make_call("bash", "".join(string(keys.get("keystrokes")) for keys in typed).strip()), at
-        )
+        draft.ask("", make_call("bash", "".join(string(keys.get("keystrokes")) for keys in typed).strip()), at)
     for result in mappings(mapping(step.get("observation")).get("results")):
         text = output(result.get("content"))
         draft.tool(draft.take(result.get("source_call_id")), text, at, looks_failed(text))

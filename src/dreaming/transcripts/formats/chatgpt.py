@@ -58,8 +58,6 @@ def _add_results(draft: Draft, results: list[Record]) -> None:
     """One call can be answered by several messages in a row."""
     text = "\n".join(filter(None, map(_text, results)))
     if results and (text or draft.expects("")):
-        broke = any(
-            mapping(result.get("content")).get("content_type") == "system_error" for result in results
-        )
+        broke = any(mapping(result.get("content")).get("content_type") == "system_error" for result in results)
         draft.tool(draft.take(""), text, moment(results[-1].get("create_time")), broke or looks_failed(text))
     results.clear()

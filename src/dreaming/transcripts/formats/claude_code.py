@@ -24,9 +24,7 @@ def matches(record: Record) -> bool:
         return isinstance(record.get("message"), dict)
     if kind == "summary":
         return "leafUuid" in record
-    return kind == "file-history-snapshot" or (
-        "sessionId" in record and kind in _BOOKKEEPING | {"attachment"}
-    )
+    return kind == "file-history-snapshot" or ("sessionId" in record and kind in _BOOKKEEPING | {"attachment"})
 
 
 def read(records: Iterator[Record]) -> list[Draft]:
@@ -45,9 +43,7 @@ def read(records: Iterator[Record]) -> list[Draft]:
                 session.draft.skip(kind)
         else:
             if key := _session_id(record):
-                session = sessions.get(key) or sessions.setdefault(
-                    key, _Session(key) if sessions else nameless
-                )
+                session = sessions.get(key) or sessions.setdefault(key, _Session(key) if sessions else nameless)
                 session.draft.id = key
             session.add(kind, record, parent if (parent := string(record.get("parentUuid"))) in seen else "")
     return [session.close() for session in sessions.values() or [nameless]]
@@ -172,12 +168,8 @@ class _Session:
             return
         text = prose(attachment.get("prompt")).strip()
         self._heard.add(text)
-        self._interject(
-            text, at, attachment.get("commandMode", "prompt") == "prompt" and not _is_injected(attachment)
-        )
+        self._interject(text, at, attachment.get("commandMode", "prompt") == "prompt" and not _is_injected(attachment))
 
     def _interject(self, text: str, at: datetime | None, typed: bool) -> None:
         for role, part in split_user_text(text):
-            self.draft.say(
-                role if typed and not self.draft.delegated else Role.INJECTED, part, at, interjected=True
-            )
+            self.draft.say(role if typed and not self.draft.delegated else Role.INJECTED, part, at, interjected=True)

@@ -11,17 +11,7 @@ from dreaming.transcripts.draft import Draft
 from dreaming.transcripts.formats.responses import ToolItems, is_tool_item
 from dreaming.transcripts.model import Role
 from dreaming.transcripts.speakers import split_user_text
-from dreaming.transcripts.values import (
-    Record,
-    block_text,
-    blocks,
-    first,
-    mapping,
-    moment,
-    prose,
-    string,
-    word,
-)
+from dreaming.transcripts.values import Record, block_text, blocks, first, mapping, moment, prose, string, word
 
 _TYPES = {"session_meta", "response_item", "event_msg", "turn_context", "compacted", "world_state"}
 _QUIET_ITEMS = {"reasoning", "ghost_snapshot", "compaction", "tool_search_output", "agent_message"}
@@ -108,9 +98,7 @@ class _Session:
     def _add_event(self, event: Record, at: datetime | None) -> None:
         kind = word(event.get("type"))
         if kind in ("user_message", "agent_message"):
-            self._add_message(
-                "event", "user" if kind == "user_message" else "assistant", event.get("message"), at
-            )
+            self._add_message("event", "user" if kind == "user_message" else "assistant", event.get("message"), at)
         elif kind == "item_completed":
             self._add_completed(mapping(event.get("item")), at)
         elif kind == "thread_rolled_back":

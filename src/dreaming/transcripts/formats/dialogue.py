@@ -11,9 +11,7 @@ from dreaming.transcripts.values import moment
 
 _ROLES = {
     **dict.fromkeys(("user", "human", "you", "me"), Role.HUMAN),
-    **dict.fromkeys(
-        ("assistant", "ai", "agent", "bot", "claude", "chatgpt", "gemini", "copilot"), Role.ASSISTANT
-    ),
+    **dict.fromkeys(("assistant", "ai", "agent", "bot", "claude", "chatgpt", "gemini", "copilot"), Role.ASSISTANT),
     **dict.fromkeys(("tool", "tool result", "tool output"), Role.TOOL),
     **dict.fromkeys(("system", "developer"), Role.INJECTED),
 }
@@ -93,9 +91,5 @@ def _is_conversation(said: list[tuple[re.Match[str], str]]) -> bool:
     if first["who"].islower() and not any(" " in words.partition("\n")[0] for _, words in said):
         return False  # Settings, such as "user: root".
     roles = {_role(label) for label, _ in said}
-    alone = (
-        first.start() == 0
-        and first["who"] in ("User", "Human", "USER")
-        and words.partition("\n")[0].count(" ") > 1
-    )
+    alone = first.start() == 0 and first["who"] in ("User", "Human", "USER") and words.partition("\n")[0].count(" ") > 1
     return Role.HUMAN in roles and (Role.ASSISTANT in roles or alone)

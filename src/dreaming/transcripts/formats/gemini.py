@@ -7,18 +7,7 @@ from datetime import datetime
 from dreaming.transcripts.calls import exit_code, is_failure_code, make_call
 from dreaming.transcripts.draft import Draft
 from dreaming.transcripts.model import Action, Role
-from dreaming.transcripts.values import (
-    Record,
-    embedded,
-    first,
-    mapping,
-    mappings,
-    moment,
-    output,
-    prose,
-    string,
-    word,
-)
+from dreaming.transcripts.values import Record, embedded, first, mapping, mappings, moment, output, prose, string, word
 
 _NOTICES = {"info", "error", "warning"}
 _KEPT = ("type", "timestamp", "content", "displayContent", "toolCalls")
@@ -35,9 +24,7 @@ def matches(record: Record) -> bool:
 
 
 def _is_header(record: Record) -> bool:
-    return "sessionId" in record and (
-        "projectHash" in record or ("startTime" in record and "lastUpdated" in record)
-    )
+    return "sessionId" in record and ("projectHash" in record or ("startTime" in record and "lastUpdated" in record))
 
 
 def read(records: Iterator[Record]) -> Iterator[Draft]:
@@ -103,8 +90,7 @@ def _add_user(draft: Draft, text: str, at: datetime | None) -> None:
 def _add_call(draft: Draft, record: Record, at: datetime | None) -> None:
     call, status = make_call(record.get("name"), record.get("args")), word(record.get("status"))
     responses = [
-        mapping(mapping(part.get("functionResponse")).get("response"))
-        for part in mappings(record.get("result"))
+        mapping(mapping(part.get("functionResponse")).get("response")) for part in mappings(record.get("result"))
     ]
     text = "\n".join(output(first(response, "error", "output")) for response in responses)
     failed = status == "error" or any(response.get("error") for response in responses)
@@ -113,11 +99,6 @@ def _add_call(draft: Draft, record: Record, at: datetime | None) -> None:
         text = _FILLER.sub("", text.removeprefix(f"Command: {call.input}\n")).removeprefix("Output: ")
     answers = mapping(mapping(embedded(text)).get("answers")) if call.name == "ask_user" else {}
     draft.tool(call, "The user answered." if answers else text, at, None if status == "cancelled" else failed)
-    asked = [
-        string(question.get("question"))
-        for question in mappings(mapping(record.get("args")).get("questions"))
-    ]
+    asked = [string(question.get("question")) for question in mappings(mapping(record.get("args")).get("questions"))]
     questions = {str(number): question for number, question in enumerate(asked)}
-    draft.say(
-        Role.HUMAN, ", ".join(f'"{questions.get(key, key)}"="{prose(answers[key])}"' for key in answers), at
-    )
+    draft.say(Role.HUMAN, ", ".join(f'"{questions.get(key, key)}"="{prose(answers[key])}"' for key in answers), at)

@@ -104,9 +104,7 @@ def _whole(record: Record) -> "_Conversation":
 
 class _Conversation:
     def __init__(self, header: Record) -> None:
-        self.draft = draft = Draft(
-            "messages", first(header, *_SESSION_KEYS), string(header.get("agent")) or None
-        )
+        self.draft = draft = Draft("messages", first(header, *_SESSION_KEYS), string(header.get("agent")) or None)
         draft.cwd = string(header.get("cwd"))
         draft.started = moment(first(header, *_TIME_KEYS))
         # Benchmark runs: a harness or a simulated customer writes the user's side.
@@ -145,20 +143,14 @@ class _Conversation:
         if not (observed or _TOOL_OUTPUT.match(text) or (fence and self._in_shell)):
             add_user(self.draft, content, at)
             return
-        call = (
-            make_call("bash", between(self._reply, fence[0], "```").strip()) if fence else self.draft.take("")
-        )
-        self.draft.tool(
-            call, text, at, is_failure_code(exit_code(text)) or looks_failed(text.partition(":")[2])
-        )
+        call = make_call("bash", between(self._reply, fence[0], "```").strip()) if fence else self.draft.take("")
+        self.draft.tool(call, text, at, is_failure_code(exit_code(text)) or looks_failed(text.partition(":")[2]))
 
     def _add_assistant(self, message: Record, content: object, at: datetime | None) -> None:
         self._reply = prose(content)
         add_assistant(self.draft, content or message.get("refusal"), at)
         extra = mapping(message.get("additional_kwargs"))
-        calls = mappings(
-            message.get("tool_calls") or extra.get("tool_calls") or [message.get("function_call")]
-        )
+        calls = mappings(message.get("tool_calls") or extra.get("tool_calls") or [message.get("function_call")])
         in_content = {string(block.get("id")) for block in mappings(content)} - {""}
         for call in calls:
             function = mapping(call.get("function")) or call
@@ -171,7 +163,5 @@ class _Conversation:
         call = self.draft.take(message.get("tool_call_id"))
         if not call.input and call.name == "tool":
             call = make_call(message.get("name"), "")
-        failed = (
-            reports_failure(message) or reports_failure(mapping(message.get("extra"))) or looks_failed(text)
-        )
+        failed = reports_failure(message) or reports_failure(mapping(message.get("extra"))) or looks_failed(text)
         self.draft.tool(call, text, at, failed)

@@ -37,10 +37,7 @@ def _draft(session: Record) -> Draft:
     info = session["info"]
     draft = Draft("opencode", info["id"], "opencode")
     draft.cwd, draft.delegated = string(info.get("directory")), bool(info.get("parentID"))
-    started, undone = (
-        moment(mapping(info["time"]).get("created")),
-        mapping(info.get("revert")).get("messageID"),
-    )
+    started, undone = (moment(mapping(info["time"]).get("created")), mapping(info.get("revert")).get("messageID"))
     for message in mappings(session["messages"]):
         about = mapping(message.get("info"))
         if undone and about.get("id") == undone:
@@ -79,6 +76,4 @@ def _add_tool(draft: Draft, part: Record, at: datetime | None) -> None:
         draft.tool(call, "The user answered.", at)
         draft.say(Role.HUMAN, text.removeprefix(_ANSWERS).partition(". You can now continue")[0], at)
     elif status not in ("pending", "running"):
-        draft.tool(
-            call, text, at, status == "error" or is_failure_code(mapping(state.get("metadata")).get("exit"))
-        )
+        draft.tool(call, text, at, status == "error" or is_failure_code(mapping(state.get("metadata")).get("exit")))

@@ -10,15 +10,7 @@ from dreaming.transcripts.values import Record, first, mapping, moment, output, 
 
 _QUIET = {"null", "change_agent_state", "agent_state_changed", "recall", "think", "condensation", "system"}
 _QUIET_KINDS = {"systempromptevent", "conversationstateupdateevent", "condensation", "pauseevent"}
-_NOISE = {
-    "kind",
-    "thought",
-    "impl_source",
-    "translated_ipython_code",
-    "confirmation_state",
-    "security_risk",
-    "hidden",
-}
+_NOISE = {"kind", "thought", "impl_source", "translated_ipython_code", "confirmation_state", "security_risk", "hidden"}
 
 
 def matches(record: Record) -> bool:

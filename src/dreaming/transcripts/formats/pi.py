@@ -74,9 +74,7 @@ class _Session:
 
     def close(self) -> Draft:
         draft = self._draft
-        draft.turns = [
-            turn for key in lineage(self._parents, self._leaf) for turn in draft.turns[self._spans[key]]
-        ]
+        draft.turns = [turn for key in lineage(self._parents, self._leaf) for turn in draft.turns[self._spans[key]]]
         if ".openclaw" in draft.cwd:
             draft.agent = "openclaw"
         return draft
@@ -104,9 +102,7 @@ def _add_message(draft: Draft, message: Record, at: datetime | None) -> None:
     elif role == "toolresult":
         failed = bool(message.get("isError")) or reports_failure(mapping(message.get("details")))
         call, text = draft.take(message.get("toolCallId")), output(content)
-        draft.tool(
-            call, text, at, failed or (call.action is Action.SHELL and is_failure_code(exit_code(text)))
-        )
+        draft.tool(call, text, at, failed or (call.action is Action.SHELL and is_failure_code(exit_code(text))))
     elif role == "bashexecution":
         call = make_call("bash", {"command": message.get("command")})
         draft.tool(call, output(message.get("output")), at, is_failure_code(message.get("exitCode")))

@@ -6,17 +6,7 @@ from datetime import datetime
 from dreaming.transcripts.calls import exit_code, is_failure_code, looks_failed, make_call
 from dreaming.transcripts.draft import Draft
 from dreaming.transcripts.model import Action, Call, Role
-from dreaming.transcripts.values import (
-    Record,
-    embedded,
-    first,
-    mapping,
-    mappings,
-    output,
-    prose,
-    string,
-    word,
-)
+from dreaming.transcripts.values import Record, embedded, first, mapping, mappings, output, prose, string, word
 
 _HEADER = re.compile(
     r"(?:(?:Chunk ID|Wall time|Original token count|Total output lines|Exit code|Process exited with code"
@@ -93,6 +83,5 @@ def _answers(call: Call, text: str) -> str:
     questions = {string(question.get("id")): string(question.get("question")) for question in asked}
     answers = mapping(mapping(embedded(text)).get("answers"))
     return ", ".join(
-        f'"{questions.get(name) or name}"="{prose(mapping(given).get("answers"))}"'
-        for name, given in answers.items()
+        f'"{questions.get(name) or name}"="{prose(mapping(given).get("answers"))}"' for name, given in answers.items()
     )

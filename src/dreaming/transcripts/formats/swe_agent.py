@@ -24,9 +24,7 @@ def _draft(run: Record) -> Draft:
     draft = Draft("swe-agent", agent="swe-agent")
     prompts = [entry for entry in mappings(run.get("history")) if word(entry.get("role")) == "user"]
     draft.say(
-        Role.INJECTED,
-        next((prose(entry.get("content")) for entry in prompts if not entry.get("is_demo")), ""),
-        None,
+        Role.INJECTED, next((prose(entry.get("content")) for entry in prompts if not entry.get("is_demo")), ""), None
     )
     for step in mappings(run["trajectory"]):
         state, text = mapping(embedded(step.get("state"))), output(step.get("observation"))

@@ -69,9 +69,7 @@ def cards(db: Session, changes: Sequence[Change]) -> list[Card]:
     named = (one for change in changes for one in (change.memory_id, *change.targets[:_SIMILAR]))
     entries = {entry.id: entry for entry in views.memories(db, _rows(db, named))}
     planned = select(ChangeRow.id, ChangeRow.plan).where(ChangeRow.id.in_([one.id for one in changes]))
-    versions = {
-        change_id: {edit["id"]: edit["version"] for edit in plan} for change_id, plan in db.execute(planned)
-    }
+    versions = {change_id: {edit["id"]: edit["version"] for edit in plan} for change_id, plan in db.execute(planned)}
     return [_card(change, entries, versions[change.id]) for change in changes]
 
 
@@ -79,10 +77,7 @@ def lines(db: Session, steps: Sequence[Step]) -> list[Line]:
     rows = db.scalars(select(ChangeRow).where(ChangeRow.id.in_([step.change_id for step in steps]))).all()
     changes = {change.id: change for change in views.changes(db, rows)}
     texts = {row.id: row.text for row in _rows(db, filter(None, (one.replaces for one in changes.values())))}
-    return [
-        Line(step, changes[step.change_id], *_wordings(step, changes[step.change_id], texts))
-        for step in steps
-    ]
+    return [Line(step, changes[step.change_id], *_wordings(step, changes[step.change_id], texts)) for step in steps]
 
 
 def _card(change: Change, entries: dict[str, Memory], versions: dict[str, int]) -> Card:
@@ -101,9 +96,7 @@ def _wordings(step: Step, change: Change, texts: dict[str, str]) -> tuple[str | 
     before = after = None
     for edit in step.edits:
         now = change.text if edit.memory_id == change.memory_id else texts.get(edit.memory_id)
-        was, becomes = (
-            side.get("status", Status.ACTIVE) == Status.ACTIVE for side in (edit.before, edit.after)
-        )
+        was, becomes = (side.get("status", Status.ACTIVE) == Status.ACTIVE for side in (edit.before, edit.after))
         if was and (not becomes or ("text" in edit.after and before is None)):
             before = str(edit.before.get("text", now))
         if becomes and (not was or "text" in edit.after):

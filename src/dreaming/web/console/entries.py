@@ -85,9 +85,7 @@ def edit(desk: Acting, id: str, version: Version, text: Text = "", back: Text = 
 
 
 @router.post("/memory/{id}/scope")
-def rescope(
-    desk: Acting, id: str, version: Version, user: Text = "", agent: Text = "", back: Text = ""
-) -> Response:
+def rescope(desk: Acting, id: str, version: Version, user: Text = "", agent: Text = "", back: Text = "") -> Response:
     change = desk.memory.rescope(id, user.strip() or None, agent.strip() or None, version=version)
     return desk.done(_result(change), back)
 
@@ -100,9 +98,7 @@ def mark_entry(desk: Acting, id: str, mark: Mark, version: Version, back: Text =
 def _result(change: Change) -> Result:
     if change.state == State.PENDING:
         return Result(message=f"It waits in the inbox. {change.hold}", undo=Undo.of(change.id))
-    return Result(
-        message=_DONE.get(change.op, "Added the entry in an older one's place."), undo=Undo.of(change.run_id)
-    )
+    return Result(message=_DONE.get(change.op, "Added the entry in an older one's place."), undo=Undo.of(change.run_id))
 
 
 def _filters(db: Session, project: str, asked: Narrowing) -> list[views.Filter]:
@@ -118,9 +114,7 @@ def _filters(db: Session, project: str, asked: Narrowing) -> list[views.Filter]:
     return filters
 
 
-def _newest(
-    db: Session, project: str, statuses: Sequence[str], filters: list[views.Filter]
-) -> list[MemoryRow]:
+def _newest(db: Session, project: str, statuses: Sequence[str], filters: list[views.Filter]) -> list[MemoryRow]:
     """One query for each status, because the index is in order only within one."""
     query = select(MemoryRow).filter_by(project=project).where(*filters).order_by(MemoryRow.id.desc())
     rows = [row for status in statuses for row in db.scalars(query.filter_by(status=status).limit(PAGE + 1))]

@@ -60,9 +60,7 @@ def change(desk: Reading, id: str, cursor: Cursor = None) -> Response:
             raise NotFound(f"Project {desk.project} has no change {id!r}.")
         [card] = cards.cards(db, views.changes(db, [row]))
         history = views.history_page(db, desk.project, id, limit=PAGE, cursor=cursor)
-        return desk.page(
-            db, "change.html", card=card, lines=cards.lines(db, history.items), next=history.next
-        )
+        return desk.page(db, "change.html", card=card, lines=cards.lines(db, history.items), next=history.next)
 
 
 @router.post("/review")
@@ -86,19 +84,13 @@ def review(
 
 
 def _filters(db: Session, project: str, asked: Narrowing) -> list[views.Filter]:
-    filters = [
-        column == value
-        for column, value in ((ChangeRow.op, asked.op), (ChangeRow.run_id, asked.run))
-        if value
-    ]
+    filters = [column == value for column, value in ((ChangeRow.op, asked.op), (ChangeRow.run_id, asked.run)) if value]
     if band := cards.RISKS.get(asked.risk):
         filters.append(ChangeRow.risk.between(band[0], band[-1]))
     if signals := SIGNALS.get(asked.signal):
         filters.append(or_(*map(_found_by, signals)))
     if asked.q.strip():
-        filters.append(
-            search.matching(db, project, asked.q, search.ENTRIES, ChangeRow.memory_id, ChangeRow.text)
-        )
+        filters.append(search.matching(db, project, asked.q, search.ENTRIES, ChangeRow.memory_id, ChangeRow.text))
     return filters
 
 

@@ -17,18 +17,7 @@ from dreaming.web.console.words import counted
 
 router = APIRouter(route_class=PageRoute)
 RunKind = Literal[
-    "",
-    "nightly",
-    "dream",
-    "review",
-    "edit",
-    "remember",
-    "sync",
-    "feedback",
-    "undo",
-    "replay",
-    "settings",
-    "purge",
+    "", "nightly", "dream", "review", "edit", "remember", "sync", "feedback", "undo", "replay", "settings", "purge"
 ]
 
 
@@ -75,9 +64,7 @@ def nightly(desk: Acting) -> Response:
 
 def _gists(db: Session, run_ids: list[str]) -> dict[str, tuple[str, str, bool]]:
     """Each run's first step: its action, its change's text, and whether it was undone."""
-    theirs = select(func.min(StepRow.id)).where(
-        StepRow.project == RunRow.project, StepRow.run_id == RunRow.id
-    )
+    theirs = select(func.min(StepRow.id)).where(StepRow.project == RunRow.project, StepRow.run_id == RunRow.id)
     firsts = select(theirs.scalar_subquery()).select_from(RunRow).where(RunRow.id.in_(run_ids))
     steps = select(StepRow.run_id, StepRow.action, ChangeRow.text, StepRow.undone).join(ChangeRow)
     found = db.execute(steps.where(StepRow.id.in_(db.scalars(firsts).all())))

@@ -9,7 +9,6 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from dreaming.errors import NotFound
-from dreaming.pipelines.worklog import Worklog
 from dreaming.store import sessions, views
 from dreaming.store.tables.memory import ChangeRow, EvidenceRow, RunRow
 from dreaming.store.tables.sessions import DroppedRow, SessionRow
@@ -17,6 +16,7 @@ from dreaming.web.console import cards, search
 from dreaming.web.console.desk import PAGE, Reading
 from dreaming.web.console.excerpts import excerpt
 from dreaming.web.console.pages import PageRoute
+from dreaming.worklog import Worklog
 
 router = APIRouter(route_class=PageRoute)
 Place = Annotated[int, Query(ge=0, le=10**9)]
@@ -55,12 +55,7 @@ def show_session(desk: Reading, id: str) -> Response:
 
 @router.get("/transcript")
 def transcript(
-    desk: Reading,
-    session: str,
-    turn: Place | None = None,
-    start: Place = 0,
-    about: str = "",
-    whole: bool = False,
+    desk: Reading, session: str, turn: Place | None = None, start: Place = 0, about: str = "", whole: bool = False
 ) -> Response:
     """One `turn` with its neighbours, or else a page of turns. `about` is the entry or change quoted."""
     with desk.visit.runtime.store.read() as db:
@@ -91,9 +86,7 @@ def _session(db: Session, project: str, session_id: str) -> SessionRow:
 
 
 def _runs(db: Session, project: str, session_ids: list[str]) -> Sequence[RunRow]:
-    return db.scalars(
-        select(RunRow).filter_by(project=project).where(RunRow.session_id.in_(session_ids))
-    ).all()
+    return db.scalars(select(RunRow).filter_by(project=project).where(RunRow.session_id.in_(session_ids))).all()
 
 
 def _tallies(runs: Sequence[RunRow]) -> dict[str | None, Counter[str]]:
@@ -105,17 +98,13 @@ def _tallies(runs: Sequence[RunRow]) -> dict[str | None, Counter[str]]:
 
 def _quotes(db: Session, session: SessionRow, about: str) -> dict[int | None, list[str]]:
     """By turn. A change that archives has quotes of its own, which are no entry's evidence."""
-    query = select(EvidenceRow.turn, EvidenceRow.quote).filter_by(
-        project=session.project, session_id=session.id
-    )
+    query = select(EvidenceRow.turn, EvidenceRow.quote).filter_by(project=session.project, session_id=session.id)
     change = db.get(ChangeRow, about)
     if change and change.project == session.project:
         cited = views.changes(db, [change])[0].evidence
         found = [(one.turn, one.quote) for one in cited if one.session_id == session.id]
     else:
-        found = [
-            (turn, quote) for turn, quote in db.execute(query.filter_by(memory_id=about) if about else query)
-        ]
+        found = [(turn, quote) for turn, quote in db.execute(query.filter_by(memory_id=about) if about else query)]
     quotes = defaultdict(list)
     for turn, quote in found:
         quotes[turn].append(quote)

@@ -22,11 +22,7 @@ def show_settings(desk: Reading) -> Response:
         in_force = projects.in_force(db, desk.project, runtime.settings)
         schedule = CronSim(in_force.schedule, runtime.clock().astimezone(ZoneInfo(in_force.timezone)))
         following: datetime | None = next(schedule, None)
-        values = {
-            "own": _own(db.get(ProjectRow, desk.project)),
-            "server": runtime.settings,
-            "repo": in_force.repo,
-        }
+        values = {"own": _own(db.get(ProjectRow, desk.project)), "server": runtime.settings, "repo": in_force.repo}
         return desk.page(db, "settings.html", explained=schedule.explain(), following=following, **values)
 
 

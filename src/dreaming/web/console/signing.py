@@ -27,9 +27,7 @@ def sign_in(request: Request, token: Text = "", wanted: Annotated[str, Form(alia
     try:
         cookie = _cookie_for(request, token.strip())
     except (Unauthorized, Forbidden, Throttled) as error:
-        return pages.render(
-            request, "sign_in.html", errors.status_of(error), wanted=wanted, message=str(error)
-        )
+        return pages.render(request, "sign_in.html", errors.status_of(error), wanted=wanted, message=str(error))
     response = RedirectResponse(pages.local(wanted, pages.address(request, "/")), 303)
     set_cookie(request, response, COOKIE, cookie, int(sign_ins.LIFETIME.total_seconds()))
     return response

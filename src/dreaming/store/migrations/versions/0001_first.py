@@ -135,9 +135,7 @@ def upgrade() -> None:
     )
     op.create_index("ix_memories_project_status_kind_id", "memories", ["project", "status", "kind", "id"])
     op.create_index("ix_memories_project_status_pinned_id", "memories", ["project", "status", "pinned", "id"])
-    op.create_index(
-        "ix_memories_project_status_tier_event_at", "memories", ["project", "status", "tier", "event_at"]
-    )
+    op.create_index("ix_memories_project_status_tier_event_at", "memories", ["project", "status", "tier", "event_at"])
     op.create_index("ix_memories_successor", "memories", ["successor"])
     op.create_index("ix_memories_user_status", "memories", ["user", "status"])
     op.create_table(
@@ -299,9 +297,7 @@ def upgrade() -> None:
         sa.Column("at", sa.DateTime(), nullable=False),
         sa.Column("event", sa.Text(), nullable=False),
         sa.Column("live", sa.Boolean(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["memory_id"], ["memories.id"], name="fk_evidence_memory_id", ondelete="CASCADE"
-        ),
+        sa.ForeignKeyConstraint(["memory_id"], ["memories.id"], name="fk_evidence_memory_id", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name="pk_evidence"),
     )
     op.create_index("ix_evidence_memory_id", "evidence", ["memory_id"])
@@ -317,9 +313,7 @@ def upgrade() -> None:
         sa.Column("searched", sa.Boolean(), nullable=False),
         sa.Column("missed", sa.Boolean(), nullable=False),
         sa.Column("verdict", sa.Text(), nullable=True),
-        sa.ForeignKeyConstraint(
-            ["memory_id"], ["memories.id"], name="fk_servings_memory_id", ondelete="CASCADE"
-        ),
+        sa.ForeignKeyConstraint(["memory_id"], ["memories.id"], name="fk_servings_memory_id", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("project", "session_id", "memory_id", name="pk_servings"),
     )
     op.create_index("ix_servings_memory_id", "servings", ["memory_id"])
@@ -355,9 +349,7 @@ def upgrade() -> None:
         sa.Column("after", sa.JSON(), nullable=False),
         sa.Column("added", sa.JSON(), nullable=False),
         sa.Column("removed", sa.JSON(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["memory_id"], ["memories.id"], name="fk_revisions_memory_id", ondelete="CASCADE"
-        ),
+        sa.ForeignKeyConstraint(["memory_id"], ["memories.id"], name="fk_revisions_memory_id", ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["step_id"], ["steps.id"], name="fk_revisions_step_id", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name="pk_revisions"),
     )

@@ -19,9 +19,7 @@ class Worklog(BaseModel):
 
     def summary(self) -> str:
         """One paragraph, which is what a search of past episodes sees."""
-        return " ".join(
-            [self.goal, *(f"{name.title()}: {'; '.join(items)}." for name, items in self.sections())]
-        )
+        return " ".join([self.goal, *(f"{name.title()}: {'; '.join(items)}." for name, items in self.sections())])
 
     def redacted(self) -> "Worklog":
         from dreaming.text.secrets import clean, redact  # Late, since a start hook loads this module.

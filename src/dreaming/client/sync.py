@@ -50,9 +50,7 @@ def _advice(folder: Folder, written: list[str]) -> Iterator[str]:
     if str(agents) not in written or not agents.exists():
         return
     imported = any(
-        re.search(r"(?:^|\s)@\S*AGENTS\.md", sheet.file.text)
-        for sheet in folder.sources
-        if "CLAUDE" in sheet.name
+        re.search(r"(?:^|\s)@\S*AGENTS\.md", sheet.file.text) for sheet in folder.sources if "CLAUDE" in sheet.name
     )
     if not imported and (folder.path / "CLAUDE.md").resolve() != agents.resolve():
         yield "Claude Code does not read AGENTS.md. Add @AGENTS.md to CLAUDE.md, or run `dreaming hooks install`."
