@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field
 
-from pydantic import BaseModel, field_validator
+from pydantic import BaseModel, Field, field_validator
 
 from dreaming import prompts
 from dreaming.errors import Overflow
@@ -39,7 +39,7 @@ class _Offer(BaseModel):
 
 class _Answer(BaseModel):
     worklog: Worklog
-    lessons: list[_Offer]
+    lessons: list[_Offer] = Field(json_schema_extra={"maxItems": 15})
 
 
 class _LaterAnswer(_Answer):

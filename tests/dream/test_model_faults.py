@@ -60,6 +60,12 @@ def test_only_the_parameter_that_a_400_names_is_given_up(memory, model):
     assert sent == [(True, "json_schema"), (False, "json_schema"), (False, "json_object")]
 
 
+def test_every_list_in_the_schema_is_bounded_so_a_model_cannot_loop_in_one(memory, model):
+    dream(memory, SESSION)
+    schema = json.dumps(model.requests[0]["response_format"])
+    assert schema.count('"array"') == schema.count('"maxItems"') > 1
+
+
 def test_a_paid_answer_is_not_bought_again(memory, model):
     memory.remember("The mock server listens on port 9400.")
     rule = "The mock server must always listen on port 9040."

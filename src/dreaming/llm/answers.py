@@ -12,6 +12,8 @@ from dreaming.llm.chat import Reply
 from dreaming.text.secrets import clean, redact
 
 Answer = TypeVar("Answer", bound=BaseModel)
+MOST_LINES = 6
+"""In a list of texts. A small model that starts to repeat itself stops only where the schema makes it."""
 
 
 @cache
@@ -23,7 +25,8 @@ def schema_of(shape: type[BaseModel]) -> dict[str, Any]:
         if "$ref" in node:
             return strict(schema["$defs"][node["$ref"].rpartition("/")[2]])
         if node["type"] == "array":
-            return {"type": "array", "items": strict(node["items"])}
+            most = node.get("maxItems", MOST_LINES if node["items"].get("type") == "string" else None)
+            return {"type": "array", "items": strict(node["items"])} | ({"maxItems": most} if most else {})
         if node["type"] != "object":
             return {key: node[key] for key in ("type", "enum") if key in node}
         properties = {name: strict(value) for name, value in node["properties"].items()}

@@ -92,7 +92,7 @@ class Chat:
         with self._lock:
             if named := [name for name in ("temperature", "store") if name in sent and name in complaint]:
                 self._extras.pop(named[0], None)
-            elif "response_format" in sent and re.search("response_format|json_schema|json_object", complaint):
+            elif "response_format" in sent and re.search("response_format|json_schema|json_object|maxItems", complaint):
                 self._formats = [name for name in self._formats if name != sent["response_format"]["type"]]
             elif self._limit_name in sent and self._limit_name in complaint:
                 self._limit_name = "max_tokens" if "completion" in self._limit_name else "max_completion_tokens"
