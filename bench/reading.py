@@ -24,7 +24,7 @@ _IDS = re.compile(r'("(?:uuid|parentUuid|tool_use_id|call_id)": ?"|"id": ?"(?=to
 _SESSION = re.compile(r'"sessionId": ?"[^"]*"')
 
 
-def _write(path: Path, folder: Path, size: float) -> None:
+def write_long(path: Path, folder: Path, size: float) -> None:
     lines = [line for file in sorted(folder.iterdir()) for line in file.read_text("utf-8").split("\n")]
     lines = [_SESSION.sub('"sessionId":"long"', line) for line in lines if _is_plain(line)]
     with path.open("wb") as file:
@@ -69,7 +69,7 @@ def main() -> None:
         path = Path(folder, "long.jsonl")
         for name in ("claude-code", "codex"):
             for megabytes in map(float, sys.argv[1:] or (7.5, 75)):
-                _write(path, corpus / name, megabytes * 1e6)
+                write_long(path, corpus / name, megabytes * 1e6)
                 (bare, _), (read, peak) = _apart(_bare, path), _apart(read_file, path)
                 print(f"{name:12} {megabytes:6g} {bare:9.2f} s {read:6.2f} s {read / bare:6.1f} {peak:8.0f}")
 

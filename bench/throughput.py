@@ -80,11 +80,11 @@ def main():
     parser.add_argument("--sqlite", action="store_true")
     chosen = parser.parse_args()
     rates = []
-    for workers, slots in ((1, 32), (1, 8), (2, 8)):
+    for workers, slots in ((1, 8), (2, 8), (1, 32), (2, 16)):
         result = measure(workers, slots, chosen.rounds, not chosen.sqlite)
         rates.append(result["sessions_per_second"])
         print(json.dumps(result), flush=True)
-    print(json.dumps({"two_workers_over_one": round(rates[2] / rates[1], 2)}))
+    print(json.dumps({"two_workers_over_one": round(rates[1] / rates[0], 2)}))
 
 
 if __name__ == "__main__":

@@ -155,11 +155,12 @@ def _keep_run(
     found: _Findings,
     dropped: list[Dropped],
 ) -> None:
+    if meter:
+        release_answers(ledger.db, session.project, session.id)
     run = ledger.run
     run.session_id, run.notes = session.id, [*transcript.warnings, *found.extraction.left_out]
     if meter:
         run.model, run.prompt_version = meter.chat.model, prompts.version(meter.settings.prompts)
-        release_answers(ledger.db, session.project, session.id)
     run.counts = {
         "candidates": len(found.extraction.candidates) + len(found.extraction.dropped),
         "verified": len(found.claims),

@@ -25,4 +25,5 @@ def test_six_real_sessions_stay_within_their_cost(memory, model, corpus):
     sent = sum(len(prompt_of(one)) + len(json.dumps(one["response_format"])) for one in model.requests)
     assert len(spent) == 6
     assert sum(one.calls for one in spent) == len(model.requests) <= 8
+    print(f"{sent} prompt characters in {len(model.requests)} calls")
     assert sent <= 100_000

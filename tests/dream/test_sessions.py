@@ -47,6 +47,14 @@ def test_what_a_later_part_reverses_does_not_survive(open_memory, model):
     assert (texts(memory), [one.text for one in dreamed.dropped]) == ([], [FIRST])
 
 
+def test_huge_input_takes_a_bounded_number_of_calls_and_says_what_was_left_out(open_memory, model):
+    memory = open_memory(context_tokens=4096, job_tokens=20_000)
+    turns = [human(f"Never call endpoint {n} from the browser, because it leaks region {n}.") for n in range(3000)]
+    dreamed = dream(memory, session("s", *turns))
+    assert (dreamed.status, len(model.requests)) == ("dreamed", 3)
+    assert any("left out" in note.lower() for note in dreamed.notes)
+
+
 def test_a_run_records_the_model_and_the_users_own_prompt(open_memory, model, tmp_path):
     (tmp_path / "extract.md").write_text("Our own words, for $$5.")
     memory = open_memory(prompts=tmp_path, model="small")

@@ -97,7 +97,7 @@ def dream(dream: "Dream") -> None:
         worklog(dream.worklog)
     changes(dream.changes)
     for dropped in dream.dropped:
-        line(("dropped", "magenta"), "  ", dropped.text, indent=2)
+        line(("dropped", "magenta"), "  ", dropped.text or "(no text)", indent=2)
         line((dropped.reason, "dim"), indent=6)
     if not dream.changes:
         line(("Nothing new to learn.", "dim"), indent=2)
