@@ -10,7 +10,7 @@ from dreaming.pipelines.lessons import Lesson
 from dreaming.scope import Scope
 from dreaming.store.operations import Quote
 from dreaming.store.tables.sessions import SessionRow
-from dreaming.transcripts.model import Role, Transcript
+from dreaming.transcripts.model import Role, Transcript, time_of
 from dreaming.vocabulary import Kind, Origin
 
 LONG_PROMPT = 200
@@ -64,7 +64,7 @@ def cite(transcript: Transcript, session: SessionRow, number: int, words: str, o
         event = " ".join([turn.at.isoformat(), str(session.user), *(one.full_text[:2000] for one in islice(spoken, 3))])
     else:
         event = f"{session.id} {number}"
-    at = next((earlier.at for earlier in transcript.turns[number::-1] if earlier.at), session.ended_at)
+    at = time_of(transcript.turns, number) or session.ended_at
     return Quote(
         session_id=session.id, turn=number, quote=words, origin=origin, at=at, user=session.user, event=digest(event)
     )
@@ -76,7 +76,7 @@ def digest(text: str) -> str:
 
 def embedded(embedder: Embedder, claims: list[Claim]) -> list[Claim]:
     """With their vectors; unchanged if the embedding model cannot be had, and `fill_vectors` catches up later."""
-    vectors = embedder.embed([claim.text for claim in claims]) if claims else None
+    vectors = embedder.embed([claim.text for claim in claims])
     if vectors is None:
         return claims
     return [replace(claim, vector=pack(vector)) for claim, vector in zip(claims, vectors, strict=True)]

@@ -48,7 +48,7 @@ class Curator:
 
     def edit(self, memory_id: str, text: str) -> Change:
         change = self._change(Op.EDIT, memory_id, text=statement(text), event_at=self._runtime.clock().isoformat())
-        fill_vectors(self._runtime, self._project, limit=200)
+        fill_vectors(self._runtime, self._project)
         return change
 
     def rescope(self, memory_id: str, user: str | None, agent: str | None) -> Change:

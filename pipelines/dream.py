@@ -94,7 +94,7 @@ def _think(runtime: Runtime, meter: Meter | None, session: SessionRow, transcrip
     lessons, dropped = verify(transcript, extraction.candidates)
     in_order = sorted(lessons, key=lambda lesson: lesson.turn)
     claims = embedded(runtime.embedder, [claim_of(lesson, transcript, session) for lesson in in_order])
-    fill_vectors(runtime, session.project, limit=200)
+    fill_vectors(runtime, session.project)
     judge = reconcile(runtime, meter, session.project, claims)
     return _Findings(
         extraction=extraction,

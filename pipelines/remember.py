@@ -56,7 +56,7 @@ def remember(
         pinned=pin and not by_agent,
     )
     [claim] = embedded(runtime.embedder, [claim])
-    fill_vectors(runtime, scope.project, limit=200)
+    fill_vectors(runtime, scope.project)
     judge = _consulted(runtime, claim)
     with runtime.ledger(scope.project, "remember", actor) as ledger:
         outcome = Decider(runtime, ledger, judge).place(claim)

@@ -64,7 +64,7 @@ def decide_many(
                 refused[change_id] = error
         reviewed = Reviewed(ledger.run.id if ledger.changes else None, views.changes(ledger.db, done), refused)
     if text:
-        fill_vectors(runtime, project, limit=200)
+        fill_vectors(runtime, project)
     return reviewed
 
 

@@ -11,7 +11,7 @@ from dreaming.store.tables.sessions import SessionRow
 EPISODE_CHARS = 200
 
 
-def fill_vectors(runtime: Runtime, project: str, limit: int) -> None:
+def fill_vectors(runtime: Runtime, project: str, limit: int = 200) -> None:
     """Entries only; a bounded batch, so a rerun takes the rest."""
     missing = select(MemoryRow.id, MemoryRow.text).where(MemoryRow.project == project, ~MemoryRow.embedded)
     with runtime.store.read() as db:

@@ -15,7 +15,7 @@ from dreaming.pipelines.risk import risky
 from dreaming.pipelines.signals.failures import Failure, find_failures
 from dreaming.pipelines.signals.speech import around, own_spans
 from dreaming.pipelines.wording import changes_language, inverts, shared, stands_alone, subject, weight
-from dreaming.transcripts.model import Role, Transcript, Turn
+from dreaming.transcripts.model import Role, Transcript, Turn, time_of
 from dreaming.vocabulary import Origin
 
 _LONGEST = 600
@@ -65,7 +65,7 @@ def _evidence(turns: Sequence[Turn], candidate: Candidate, failures: dict[int, F
         return None
     number, span = found
     turn, failure = turns[number], failures.get(number)
-    at = next((earlier.at for earlier in turns[number::-1] if earlier.at), None)
+    at = time_of(turns, number)
     quote, source = turn.full_text[span[0] : span[1]], around(turn.full_text, span)
     return _Evidence(number, quote, source, origin_of(turn, span, failure), failure, at.date() if at else None)
 

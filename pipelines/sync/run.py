@@ -35,7 +35,7 @@ def sync(runtime: Runtime, scope: Scope, actor: str, reading: Reading, *, by_age
         days = offer.days(ledger.db, scope, timezone)
         changes = views.changes(ledger.db, list(ledger.changes.values()))
     if changes:
-        fill_vectors(runtime, scope.project, limit=200)
+        fill_vectors(runtime, scope.project)
     return Offer(changes=changes, entries=entries, foreign=foreign, days=days, notes=books.notes)
 
 

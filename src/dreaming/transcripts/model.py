@@ -1,5 +1,6 @@
 """The one shape that every transcript format is read into."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -62,3 +63,8 @@ class Transcript:
     git_remote: str | None = None
     warnings: tuple[str, ...] = ()
     """What was lost or passed over in reading, such as a broken line and its number."""
+
+
+def time_of(turns: Sequence[Turn], number: int) -> datetime | None:
+    """The turn's own time, or else that of the last turn before it that has one."""
+    return next((turn.at for turn in turns[number::-1] if turn.at), None)
