@@ -17,8 +17,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from dreaming.hooks.install import post_of
-from dreaming.hooks.post import Post
+from dreaming.hooks.folder import HookFolder
+from dreaming.hooks.install import hook_folder_of
 from dreaming.runtime import Runtime
 from dreaming.settings import Settings
 from dreaming.store.operations import edit_of
@@ -47,7 +47,7 @@ def timed(command: str, payload: dict[str, str], environment: dict[str, str]) ->
     return wall * 1000, (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before) * 1000, output
 
 
-def settle(post: Post) -> None:
+def settle(post: HookFolder) -> None:
     while any(post.spool.glob("*.json")):
         time.sleep(0.05)
     with FileLock(post.folder / "working.lock"):
@@ -72,8 +72,8 @@ def measure(folder: Path, runs: int, entries: int) -> dict[str, list[tuple[float
             wall, cpu, output = timed(hooks[event][0]["hooks"][0]["command"], payload, environment)
             assert (news in output) == (event == "SessionStart"), output
             times[event].append((wall, cpu))
-            settle(post_of(settings, repo))
-    assert post_of(settings, repo).log_file.read_text().count("was dreamed") == runs
+            settle(hook_folder_of(settings, repo))
+    assert hook_folder_of(settings, repo).log_file.read_text().count("was dreamed") == runs
     return times
 
 

@@ -24,7 +24,7 @@ def main(size: int) -> None:
     import numpy as np
 
     from dreaming.llm.embed import pack
-    from dreaming.recall.index import Index
+    from dreaming.search.index import Index
 
     vectors = np.sin(np.arange(200 * 384, dtype=np.float32) ** 2).reshape(200, 384)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)

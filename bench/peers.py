@@ -21,9 +21,9 @@ from typing import Any
 
 from bench import recall
 from bench.arena import PEERS, Entrant, Spent, StandIn, environment, installed, prompt_chars
-from dreaming.pipelines.lessons import Candidate
-from dreaming.pipelines.offline import summarize_offline
+from dreaming.pipelines.extract.offline import summarize_offline
 from dreaming.pipelines.signals.speech import sentences
+from dreaming.pipelines.types import Candidate
 from dreaming.pipelines.verify import verify
 from dreaming.transcripts.model import Role, Transcript
 from dreaming.transcripts.read import read_file

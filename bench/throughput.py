@@ -15,10 +15,10 @@ from pathlib import Path
 from sqlalchemy import func, select
 
 from bench.cluster import RULES, Cluster, cpu_seconds, teaching
-from dreaming.jobs.queue import enqueue_dream
 from dreaming.runtime import utc_now
 from dreaming.scope import Scope
 from dreaming.store import sessions
+from dreaming.store.jobs import enqueue_dream
 from dreaming.store.tables.service import JobRow
 from dreaming.transcripts.read import read_payload
 from tests.support.servers import wait_until

@@ -10,23 +10,23 @@ from sqlalchemy.orm import Session
 
 from dreaming import prompts
 from dreaming.errors import ModelError, NotFound
-from dreaming.pipelines.claims import Claim, cite, claim_of, embedded
-from dreaming.pipelines.decide import Decider
+from dreaming.llm.meter import Meter, release_answers
+from dreaming.pipelines.compare.judge import Judge
 from dreaming.pipelines.extract import Extraction, extract
-from dreaming.pipelines.judge import Judge
-from dreaming.pipelines.lessons import Dropped, Observation, Sighting
-from dreaming.pipelines.meter import Meter, release_answers
-from dreaming.pipelines.misses import count_misses
-from dreaming.pipelines.observe import Setback, observe, setbacks
-from dreaming.pipelines.offline import extract_offline, summarize_offline
+from dreaming.pipelines.extract.observations import Setback, observe, setbacks
+from dreaming.pipelines.extract.offline import extract_offline, summarize_offline
+from dreaming.pipelines.outcomes import count_misses
 from dreaming.pipelines.prune import prune
 from dreaming.pipelines.reconcile import reconcile
+from dreaming.pipelines.reconcile.claims import Claim, cite, claim_of, embedded
+from dreaming.pipelines.reconcile.decide import Decider
 from dreaming.pipelines.signals.moments import Moment, find_moments
-from dreaming.pipelines.vectors import episode_vector, fill_vectors
+from dreaming.pipelines.types import Dropped, Observation, Sighting
 from dreaming.pipelines.verify import verify
-from dreaming.recall.idle import close_checkpoint
 from dreaming.records import Change, Usage
 from dreaming.runtime import Runtime
+from dreaming.search.embeddings import episode_vector, fill_vectors
+from dreaming.sessions.idle import close_checkpoint
 from dreaming.store import sessions, views
 from dreaming.store.base import new_id
 from dreaming.store.database import lock
@@ -74,14 +74,14 @@ def dream(runtime: Runtime, project: str, session_id: str, guard: Guard | None =
         transcript = sessions.transcript_of(session) if session.dreamed_turns < session.turn_count else None
     if transcript is None:
         return Dream(session_id, project, "skipped", _worklog(session))
-    meter = Meter(runtime, runtime.chat, project, session_id) if runtime.chat else None
+    meter = runtime.meter(project, session_id)
     try:
         findings = _think(runtime, meter, session, transcript)
     except ModelError as error:
         with runtime.store.write() as db:
             db.execute(update(SessionRow).filter_by(project=project, id=session_id).values(error=str(error)))
         return Dream(session_id, project, "failed", usage=meter.usage if meter else Usage(), error=error)
-    runtime.servings.flush()
+    runtime.deliveries.flush()
     with runtime.ledger(project, "dream", "dream") as ledger:
         if guard:
             guard(ledger.db)
@@ -94,7 +94,7 @@ def _think(runtime: Runtime, meter: Meter | None, session: SessionRow, transcrip
     lessons, dropped = verify(transcript, extraction.candidates)
     in_order = sorted(lessons, key=lambda lesson: lesson.turn)
     claims = embedded(runtime.embedder, [claim_of(lesson, transcript, session) for lesson in in_order])
-    fill_vectors(runtime, session.project)
+    fill_vectors(runtime.store, runtime.embedder, session.project)
     judge = reconcile(runtime, meter, session.project, claims)
     return _Findings(
         extraction=extraction,

@@ -1,14 +1,14 @@
-"""After a session: proposing to archive the entries that it saw fail, or that the person withdrew."""
+"""After a session: proposing to archive the memories that it saw fail, or that the person withdrew."""
 
 import re
 
 from sqlalchemy import or_, select
 
-from dreaming.pipelines.claims import cite
-from dreaming.pipelines.observe import Setback
-from dreaming.recall.catalog import labelled
-from dreaming.recall.index import Index
+from dreaming.pipelines.extract.observations import Setback
+from dreaming.pipelines.reconcile.claims import cite
 from dreaming.scope import Scope
+from dreaming.search.catalog import labelled
+from dreaming.search.index import Index
 from dreaming.store.ledger import Ledger
 from dreaming.store.operations import Edit, Operation, question
 from dreaming.store.tables.memory import MemoryRow
@@ -33,29 +33,29 @@ def prune(ledger: Ledger, index: Index, transcript: Transcript, session: Session
             _advising(ledger, setback.command) if setback.command else _withdrawn(ledger, index, scope, setback.text)
         )
         reason = "A session followed its advice, and that failed." if setback.command else "The person withdrew it."
-        for entry in found:
-            key = question("prune", entry)
-            current = entry.status == Status.ACTIVE and scope.sees(entry.user, entry.agent)
-            # An entry that was confirmed at or after the setback, as by this very session, is not disproved by it.
+        for memory in found:
+            key = question("prune", memory)
+            current = memory.status == Status.ACTIVE and scope.sees(memory.user, memory.agent)
+            # A memory that was confirmed at or after the setback, as by this very session, is not disproved by it.
             if (
                 current
-                and entry.event_at <= quote.at
-                and entry.revision < ledger.project.revision
+                and memory.event_at <= quote.at
+                and memory.revision < ledger.project.revision
                 and not ledger.asked(key)
             ):
-                edits = (Edit(entry, {"status": Status.ARCHIVED}),)
-                hold = "One session is not enough to remove an entry unasked."
-                ledger.submit(Operation(Op.ARCHIVE, edits, reason, "prune", hold, (entry.id,), (quote,), key))
+                edits = (Edit(memory, {"status": Status.ARCHIVED}),)
+                hold = "One session is not enough to remove a memory unasked."
+                ledger.submit(Operation(Op.ARCHIVE, edits, reason, "prune", hold, (memory.id,), (quote,), key))
 
 
 def _advising(ledger: Ledger, failed: str) -> list[MemoryRow]:
-    """The entries that recommend a command which the failed command line ran."""
+    """The memories that recommend a command which the failed command line ran."""
     naming = select(MemoryRow).filter_by(project=ledger.project.name, status=Status.ACTIVE)
     programs = {word for word in failed.split()[:12] if word.replace("-", "").isalnum() and word[0] != "-"}
     if not programs:
         return []
     candidates = ledger.db.scalars(naming.where(or_(*(MemoryRow.anchors.contains(word) for word in programs))))
-    return [entry for entry in candidates if any(_runs(failed, advice) for advice in _advice(entry.text))]
+    return [memory for memory in candidates if any(_runs(failed, advice) for advice in _advice(memory.text))]
 
 
 def _advice(text: str) -> list[str]:
@@ -67,9 +67,9 @@ def _runs(line: str, command: str) -> bool:
 
 
 def _withdrawn(ledger: Ledger, index: Index, scope: Scope, words: str) -> list[MemoryRow]:
-    """The one entry that has most of what the withdrawal names."""
+    """The one memory that has most of what the withdrawal names."""
     named = set(terms(words)) - _ABOUT_RULES
     accept = labelled(lambda label: label.status == Status.ACTIVE and scope.sees(label.user, label.agent))
     shares = {hit.id: len(named & set(terms(hit.text))) for hit in index.shortlist(words, None, accept, 5)}
     best = max(shares, key=shares.__getitem__, default=None)
-    return [ledger.entry(best)] if best and shares[best] * 2 >= max(len(named), 1) else []
+    return [ledger.memory(best)] if best and shares[best] * 2 >= max(len(named), 1) else []

@@ -1,13 +1,13 @@
-"""Repeats and contradictions among stored entries, looked for around those that changed."""
+"""Repeats and contradictions among stored memories, looked for around those that changed."""
 
 from dataclasses import dataclass, replace
 
 from sqlalchemy import select, update
 
-from dreaming.pipelines.judge import Finding, Judge, Pair
+from dreaming.pipelines.compare.judge import Finding, Judge, Pair
+from dreaming.pipelines.policy import UNCLEAR, Trust
 from dreaming.pipelines.reconcile import Shortlist
-from dreaming.pipelines.replacements import OP_FOR, ranked, replacement
-from dreaming.pipelines.trust import UNCLEAR, Trust
+from dreaming.pipelines.reconcile.replacements import OP_FOR, ranked, replacement
 from dreaming.runtime import Runtime
 from dreaming.scope import Scope
 from dreaming.store.ledger import Ledger, asked
@@ -16,7 +16,7 @@ from dreaming.store.tables.memory import MemoryRow
 from dreaming.vocabulary import Op, Origin, Relation, Status
 
 BATCH = 2000
-"""Changed entries looked at in one night; the rest wait for the next."""
+"""Changed memories looked at in one night; the rest wait for the next."""
 
 
 @dataclass(frozen=True)
@@ -28,29 +28,31 @@ class Couple:
 
 @dataclass(frozen=True)
 class Changed:
-    entry: MemoryRow
+    memory: MemoryRow
     couples: list[Couple]
 
 
-def changed_entries(runtime: Runtime, project: str) -> list[Changed]:
+def changed_memories(runtime: Runtime, project: str) -> list[Changed]:
     """Each with its neighbours in the same scope, less those that a person has been asked about."""
     with runtime.store.read() as db:
         news = select(MemoryRow).filter_by(project=project, examined=False, status=Status.ACTIVE)
-        if not (entries := db.scalars(news.order_by(MemoryRow.id.desc()).limit(BATCH)).all()):
+        if not (memories := db.scalars(news.order_by(MemoryRow.id.desc()).limit(BATCH)).all()):
             return []
-        shortlist, found = Shortlist(runtime.catalog.entries(db, project)), []
-        for entry in entries:
+        shortlist, found = Shortlist(runtime.catalog.memories(db, project)), []
+        for memory in memories:
             hits = shortlist.near(
-                entry.text, entry.vector, Scope(project, entry.user, entry.agent), (Status.ACTIVE,), 6
+                memory.text, memory.vector, Scope(project, memory.user, memory.agent), (Status.ACTIVE,), 6
             )
-            others = [(db.get(MemoryRow, hit.id), hit.cosine) for hit in hits if hit.id != entry.id]
-            couples = [_couple(entry, other, cosine) for other, cosine in others if other and _same_scope(entry, other)]
+            others = [(db.get(MemoryRow, hit.id), hit.cosine) for hit in hits if hit.id != memory.id]
+            couples = [
+                _couple(memory, other, cosine) for other, cosine in others if other and _same_scope(memory, other)
+            ]
             couples = [one for one in couples if not _side_by_side(one)]
             related = [one for one in couples if not Judge().relate(one.pair).settles(Relation.DISTINCT)]
             fresh = [one for one in related if not asked(db, project, question("pair", one.old, one.new))]
-            # With a question open or answered, lesser doubts about the same entry would only fill the queue.
+            # With a question open or answered, lesser doubts about the same memory would only fill the queue.
             sure = [one for one in fresh if Judge().relate(one.pair).certain]
-            found.append(Changed(entry, fresh if len(fresh) == len(related) else sure))
+            found.append(Changed(memory, fresh if len(fresh) == len(related) else sure))
         return found
 
 
@@ -62,12 +64,12 @@ def settle(ledger: Ledger, trust: Trust, judge: Judge, changed: list[Changed]) -
         for place, (couple, finding) in enumerate(related):
             if finding.certain or place == 0:
                 _settle(ledger, trust, couple, finding)
-        seen = update(MemoryRow).filter_by(id=item.entry.id, version=item.entry.version)
+        seen = update(MemoryRow).filter_by(id=item.memory.id, version=item.memory.version)
         ledger.db.execute(seen.values(examined=True).execution_options(synchronize_session=False))
 
 
 def _settle(ledger: Ledger, trust: Trust, couple: Couple, finding: Finding) -> None:
-    old, new = ledger.entry(couple.old.id), ledger.entry(couple.new.id)
+    old, new = ledger.memory(couple.old.id), ledger.memory(couple.new.id)
     key = question("pair", old, new)
     if key != question("pair", couple.old, couple.new) or ledger.asked(key):
         return  # One of them has changed since it was read, perhaps in this very pass.
@@ -83,12 +85,12 @@ def _hold(trust: Trust, finding: Finding, op: Op, winner: MemoryRow, loser: Memo
     if not finding.certain:
         return UNCLEAR
     if finding.by_model and loser.origin == Origin.HUMAN:
-        return "Only the model's word says so, and a person stated the entry that would go."
+        return "Only the model's word says so, and a person stated the memory that would go."
     return trust.replacing(loser, winner.text, Origin.HUMAN if op is Op.MERGE else winner.origin)
 
 
 def _couple(one: MemoryRow, other: MemoryRow, cosine: float | None) -> Couple:
-    old, new = sorted((one, other), key=lambda entry: (entry.event_at, entry.id))
+    old, new = sorted((one, other), key=lambda memory: (memory.event_at, memory.id))
     return Couple(old, new, Pair(old.text, new.text, cosine))
 
 

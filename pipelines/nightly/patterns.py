@@ -5,8 +5,8 @@ from collections import defaultdict
 from sqlalchemy import select, tuple_
 from sqlalchemy.orm import Session
 
-from dreaming.pipelines.claims import Claim, embedded
-from dreaming.pipelines.lessons import Sighting
+from dreaming.pipelines.reconcile.claims import Claim, embedded
+from dreaming.pipelines.types import Sighting
 from dreaming.runtime import Runtime
 from dreaming.scope import Scope
 from dreaming.store.operations import Quote
@@ -38,9 +38,9 @@ def _claim(db: Session, rows: list[ObservationRow]) -> Claim | None:
     if len(quotes) < 2:
         return None
     best = max(rows, key=lambda row: (not row.hold, row.quote["at"]))
-    sighting, known = Sighting(best.sighting), _entry_citing(db, best.project, quotes)
+    sighting, known = Sighting(best.sighting), _memory_citing(db, best.project, quotes)
     if known and sighting is not Sighting.STEPS and known.origin == quotes[0].origin:
-        # That entry's own wording was checked when it was made; a pattern must not lift a hold that it got then.
+        # That memory's own wording was checked when it was made; a pattern must not lift a hold that it got then.
         waits = known.status != Status.ACTIVE and known.text != best.text
         text, user, hold = known.text, known.user, best.hold or ("It waits already." if waits else "")
     else:
@@ -69,8 +69,8 @@ def _independent(quotes: list[Quote]) -> list[Quote]:
     return list(by_session.values())
 
 
-def _entry_citing(db: Session, project: str, quotes: list[Quote]) -> MemoryRow | None:
-    """The entry that a dream made of one of these very turns, in whatever words."""
+def _memory_citing(db: Session, project: str, quotes: list[Quote]) -> MemoryRow | None:
+    """The memory that a dream made of one of these very turns, in whatever words."""
     cited = tuple_(EvidenceRow.session_id, EvidenceRow.turn).in_([(quote.session_id, quote.turn) for quote in quotes])
     citing = select(MemoryRow).join(EvidenceRow).where(EvidenceRow.project == project, EvidenceRow.live, cited)
     return db.scalar(citing.where(MemoryRow.status != Status.VOID).order_by(MemoryRow.status != Status.ACTIVE).limit(1))

@@ -11,7 +11,7 @@ SHOWN = 25
 
 def report(counts: dict[str, Any], notes: Sequence[str], changes: Sequence[Change]) -> str:
     lines = [
-        f"Looked at {counts['entries']} changed entries and {counts['observations']} new observations; "
+        f"Looked at {counts['entries']} changed memories and {counts['observations']} new observations; "
         f"model calls: {counts['calls']}.",
         *notes,
     ]

@@ -1,4 +1,4 @@
-"""Entries that name a file, script, target or dependency that the repository once had and has lost."""
+"""Memories that name a file, script, target or dependency that the repository once had and has lost."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
-from dreaming.pipelines.trust import Trust
+from dreaming.pipelines.policy import Trust
 from dreaming.repo.facts import RepoFacts
 from dreaming.repo.manifests import dependency
 from dreaming.store.ledger import Ledger
@@ -28,7 +28,7 @@ _CLOCK_SLACK = timedelta(seconds=2)
 @dataclass(frozen=True)
 class Loss:
     words: str
-    """As the entry spells it."""
+    """As the memory spells it."""
     at: datetime
     moved_to: str = ""
     sure: bool = True
@@ -63,25 +63,25 @@ def check_repository(ledger: Ledger, trust: Trust, facts: RepoFacts) -> None:
     active = select(MemoryRow.id, MemoryRow.text, MemoryRow.anchors).filter_by(project=ledger.project.name)
     for row in ledger.db.execute(active.filter_by(status=Status.ACTIVE).order_by(MemoryRow.id)).all():
         if loss := losses.named_by(row.text, row.anchors.splitlines()):
-            entry = ledger.entry(row.id)
-            if not ledger.asked(key := question("stale", entry)):
-                _flag(ledger, trust, entry, loss, key)
+            memory = ledger.memory(row.id)
+            if not ledger.asked(key := question("stale", memory)):
+                _flag(ledger, trust, memory, loss, key)
 
 
-def _flag(ledger: Ledger, trust: Trust, entry: MemoryRow, loss: Loss, key: str) -> None:
+def _flag(ledger: Ledger, trust: Trust, memory: MemoryRow, loss: Loss, key: str) -> None:
     if loss.moved_to:
-        text = re.sub(rf"(?<![\w.-]){re.escape(loss.words)}(?![\w-])", lambda _: loss.moved_to, entry.text)
-        operation = edit_of(Op.EDIT, entry, f"{loss.words} is now {loss.moved_to}.", "repository", text=text)
+        text = re.sub(rf"(?<![\w.-]){re.escape(loss.words)}(?![\w-])", lambda _: loss.moved_to, memory.text)
+        operation = edit_of(Op.EDIT, memory, f"{loss.words} is now {loss.moved_to}.", "repository", text=text)
         ledger.submit(replace(operation, hold="A person confirms that the advice moved with the file.", key=key))
         return
     reason = f"It names {loss.words}, which left the repository on {loss.at:%Y-%m-%d}."
-    if loss.at + _CLOCK_SLACK < entry.event_at:
+    if loss.at + _CLOCK_SLACK < memory.event_at:
         hold = "It was stated after that, so it may still be meant."
-    elif not loss.sure or not recommends(entry.text, loss.words):
+    elif not loss.sure or not recommends(memory.text, loss.words):
         hold = "It may hold even so."
     else:
-        hold = trust.archiving(entry)
-    operation = edit_of(Op.ARCHIVE, entry, reason, "repository", status=Status.ARCHIVED)
+        hold = trust.archiving(memory)
+    operation = edit_of(Op.ARCHIVE, memory, reason, "repository", status=Status.ARCHIVED)
     ledger.submit(replace(operation, hold=hold, key=key, loss=True))
 
 

@@ -1,4 +1,4 @@
-"""What a sync may write: the project's shared hot entries, and the WORKLOGs of the user's latest sessions."""
+"""What a sync may write: the project's shared hot memories, and the WORKLOGs of the user's latest sessions."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,10 +10,10 @@ from sqlalchemy.orm import Session
 
 from dreaming.files.exchange import DayLog, Document, Export
 from dreaming.pipelines.sync.blocks import EXPORTED
-from dreaming.pipelines.sync.books import Books, stamp_of
 from dreaming.pipelines.sync.imports import keyed
-from dreaming.recall.checkpoints import FORMAT
+from dreaming.pipelines.sync.writer import SyncWriter, stamp_of
 from dreaming.scope import Scope
+from dreaming.store.sessions import CHECKPOINT
 from dreaming.store.tables.files import LineRow
 from dreaming.store.tables.memory import ChangeRow, EvidenceRow, MemoryRow
 from dreaming.store.tables.sessions import SessionRow
@@ -25,16 +25,16 @@ _WELL_SUPPORTED = 3
 """More support does not move a line, or every session would reorder the file."""
 
 
-def exports(books: Books, documents: list[Document]) -> list[Export]:
+def exports(writer: SyncWriter, documents: list[Document]) -> list[Export]:
     """Less those that the folder's own text holds already."""
-    keys = (key for one in documents if not one.private for key in keyed(one, books.scope))
-    written = {books.lines[key].memory_id for key in keys if key in books.lines}
-    db, project = books.ledger.db, books.scope.project
+    keys = (key for one in documents if not one.private for key in keyed(one, writer.scope))
+    written = {writer.lines[key].memory_id for key in keys if key in writer.lines}
+    db, project = writer.ledger.db, writer.scope.project
     shared = {"project": project, "user": None, "agent": None}
     hot = select(MemoryRow).filter_by(status=Status.ACTIVE, tier=Tier.HOT, **shared)
     rows = sorted((row for row in db.scalars(hot) if row.id not in written), key=_importance, reverse=True)
     vouched = _vouched(db, project)
-    typed = {row.memory_id: row.typed_in for row in books.lines.values() if row.typed_in and not row.by_agent}
+    typed = {row.memory_id: row.typed_in for row in writer.lines.values() if row.typed_in and not row.by_agent}
     return [
         Export(
             id=row.id,
@@ -48,12 +48,12 @@ def exports(books: Books, documents: list[Document]) -> list[Export]:
     ]
 
 
-def note_exported(books: Books, entries: list[Export]) -> None:
-    """By this, a purged entry's line is told from a line that another store wrote."""
-    for entry in entries:
-        if EXPORTED + entry.id not in books.lines:
-            key = EXPORTED + entry.id
-            books.ledger.db.add(LineRow(project=books.scope.project, key=key, by_agent=False, memory_id=entry.id))
+def note_exported(writer: SyncWriter, memories: list[Export]) -> None:
+    """By this, a purged memory's line is told from a line that another store wrote."""
+    for memory in memories:
+        if EXPORTED + memory.id not in writer.lines:
+            key = EXPORTED + memory.id
+            writer.ledger.db.add(LineRow(project=writer.scope.project, key=key, by_agent=False, memory_id=memory.id))
 
 
 def _importance(row: MemoryRow) -> tuple[bool, bool, int, str]:
@@ -72,7 +72,7 @@ def days(db: Session, scope: Scope, timezone: str) -> list[DayLog]:
     ours = select(row).where(
         row.project == scope.project,
         row.summary != "",
-        row.format != FORMAT,
+        row.format != CHECKPOINT,
         or_(row.user.is_(None), row.user == scope.user),
     )
     sessions = db.scalars(ours.order_by(row.ended_at.desc(), row.id).limit(SESSIONS)).all()

@@ -5,7 +5,7 @@ import sys
 
 def main() -> None:
     if sys.argv[1:2] == ["hook"] and len(sys.argv) == 5:  # An agent is waiting, so typer is not loaded.
-        from dreaming.hooks.entry import answer
+        from dreaming.hooks.main import answer
 
         answer(*sys.argv[2:])
         return

@@ -52,7 +52,7 @@ class Dreaming:
     ) -> Recall:
         """What bears on a question or a working context, or with none, the brief. Put `.text` in the prompt.
 
-        With `session_id`, that session's dream can tell whether the entries helped.
+        With `session_id`, that session's dream can tell whether the memories helped.
         """
         return self._backend.recall(query, budget=budget, session_id=session_id, cold=cold)
 
@@ -87,15 +87,15 @@ class Dreaming:
         return self._backend.resume(session_id)
 
     def feedback(self, memory_id: str, verdict: Verdict, *, session_id: str | None = None, note: str = "") -> Memory:
-        """Say that an entry "helped" or was "wrong". A wrong one goes to review, with the `note`."""
+        """Say that a memory "helped" or was "wrong". A wrong one goes to review, with the `note`."""
         return self._backend.feedback(memory_id, verdict, session_id=session_id, note=note)
 
     def list(self) -> builtins.list[Memory]:
-        """The active entries, oldest first."""
+        """The active memories, oldest first."""
         pages = [self._backend.memories()]
         while pages[-1].next:
             pages.append(self._backend.memories(cursor=pages[-1].next))
-        return [entry for page in pages for entry in page.items]
+        return [memory for page in pages for memory in page.items]
 
     def close(self) -> None:
         self._backend.close()

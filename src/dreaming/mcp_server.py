@@ -38,8 +38,8 @@ class Tools:
         session_id: SessionId = None,
     ) -> str:
         """Get what earlier sessions learned. With no query: preferences, key lessons and unfinished work."""
-        with self._memory(call) as memory:
-            found = memory.recall(query, budget=budget, session_id=session_id)
+        with self._backend(call) as backend:
+            found = backend.recall(query, budget=budget, session_id=session_id)
         nothing = "Nothing fits in that budget." if found.left_out else "Nothing in memory bears on that."
         return found.text or nothing
 
@@ -50,8 +50,8 @@ class Tools:
         kind: Kind | None = None,
     ) -> str:
         """Propose a lesson that would save a later session trial and error. A person reviews it first."""
-        with self._memory(call) as memory:
-            change = memory.remember(text, kind=kind)
+        with self._backend(call) as backend:
+            change = backend.remember(text, kind=kind)
         if change.state is State.PENDING:
             return f"Proposed as {change.id}. It is not served until a person approves it."
         return f"Not added. {change.reason}"
@@ -70,9 +70,9 @@ class Tools:
     ) -> str:
         """Save the whole state of the work, in place of the last checkpoint, so that it can be resumed."""
         lists = {"done": done, "next": next, "constraints": constraints, "unknowns": unknowns, "verify": verify}
-        with self._memory(call) as memory:
+        with self._backend(call) as backend:
             worklog = Worklog.model_validate({"goal": goal, **lists})
-            saved = memory.checkpoint(worklog, session_id=session_id, hand_over=hand_over)
+            saved = backend.checkpoint(worklog, session_id=session_id, hand_over=hand_over)
         return f"Saved. To update it, pass the session_id {saved.session_id}."
 
     def resume(
@@ -81,8 +81,8 @@ class Tools:
         session_id: Annotated[str | None, Field(description="Default: the latest unfinished work.")] = None,
     ) -> str:
         """Get the checkpoint of unfinished work: your own, or one that another agent handed over."""
-        with self._memory(call) as memory:
-            found = memory.resume(session_id)
+        with self._backend(call) as backend:
+            found = backend.resume(session_id)
         return found.text if found else "There is no unfinished work."
 
     def feedback(
@@ -94,12 +94,12 @@ class Tools:
         session_id: SessionId = None,
     ) -> str:
         """Say that a recalled note helped, or was wrong."""
-        with self._memory(call) as memory:
-            memory.feedback(memory_id.strip("[] "), verdict, session_id=session_id, note=note)
+        with self._backend(call) as backend:
+            backend.feedback(memory_id.strip("[] "), verdict, session_id=session_id, note=note)
         return "Counted."
 
     @contextmanager
-    def _memory(self, call: Call) -> Iterator[Backend]:
+    def _backend(self, call: Call) -> Iterator[Backend]:
         try:
             yield self._connect(self._agent or _client_name(call))
         except DreamingError as error:

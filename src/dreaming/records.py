@@ -68,9 +68,9 @@ class Change(Record):
     hold: str
     """Why it waits, or waited, for a person."""
     memory_id: str
-    """The entry that it makes or is about."""
+    """The memory that it makes or is about."""
     targets: list[str]
-    """The existing entries that it touches or is in doubt about."""
+    """The existing memories that it touches or is in doubt about."""
     evidence: list[Evidence]
     signal: str
     risk: int
@@ -80,7 +80,7 @@ class Change(Record):
 
     @property
     def replaces(self) -> str | None:
-        """The entry whose wording it retires, or would."""
+        """The memory whose wording it retires, or would."""
         if self.op in (Op.ARCHIVE, Op.FORGET, Op.EDIT):
             return self.memory_id
         rivalry = self.op in (Op.SUPERSEDE, Op.REFINE, Op.MERGE)
@@ -114,7 +114,7 @@ class Usage(Record):
 
 
 class Step(Record):
-    """One line of the history: who did what to which change, with each entry's before and after."""
+    """One line of the history: who did what to which change, with each memory's before and after."""
 
     id: str
     run_id: str
@@ -148,7 +148,7 @@ class Purged(Record):
     entries: int
     """Erased, because nothing else supported them."""
     changes: list[Change]
-    """What was done to the entries that rested on what is gone."""
+    """What was done to the memories that rested on what is gone."""
 
 
 class ProjectSettings(Record):
@@ -219,7 +219,7 @@ class QueueHealth(Record):
 
 
 class Outcomes(Record):
-    """Did memory help? The counts of the active entries, added up."""
+    """Did memory help? The counts of the active memories, added up."""
 
     given: int
     missed: int

@@ -15,8 +15,9 @@ from dreaming.store.ledger import Ledger
 if TYPE_CHECKING:
     from dreaming.llm.chat import Chat
     from dreaming.llm.embed import Embedder
-    from dreaming.recall.catalog import Catalog
-    from dreaming.recall.servings import Servings
+    from dreaming.llm.meter import Meter
+    from dreaming.search.catalog import Catalog
+    from dreaming.store.deliveries import Deliveries
 
 
 def utc_now() -> datetime:
@@ -50,15 +51,23 @@ class Runtime:
 
     @cached_property
     def catalog(self) -> "Catalog":
-        from dreaming.recall.catalog import Catalog
+        from dreaming.search.catalog import Catalog
 
         return Catalog()
 
     @cached_property
-    def servings(self) -> "Servings":
-        from dreaming.recall.servings import Servings
+    def deliveries(self) -> "Deliveries":
+        from dreaming.store.deliveries import Deliveries
 
-        return Servings(self.store)
+        return Deliveries(self.store)
+
+    def meter(self, project: str, session_id: str | None = None) -> "Meter | None":
+        """The model for one job; None when Dreaming runs offline."""
+        from dreaming.llm.meter import Meter
+
+        if self.chat is None:
+            return None
+        return Meter(self.chat, self.settings, self.accounts or self.store, self.clock, project, session_id)
 
     def settings_of(self, project: str) -> Settings:
         with self.store.read() as db:

@@ -22,7 +22,7 @@ class Scope:
                 check_name(what, name)
 
     def sees(self, user: str | None, agent: str | None) -> bool:
-        """Whether an entry of this project that is narrowed to `user` and `agent` is for us."""
+        """Whether a memory of this project that is narrowed to `user` and `agent` is for us."""
         return user in (None, self.user) and agent in (None, self.agent)
 
 

@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel, ConfigDict
 
+from dreaming.text.controls import bullet
+
 
 class Worklog(BaseModel):
     model_config = ConfigDict(frozen=True)
@@ -22,7 +24,14 @@ class Worklog(BaseModel):
         return " ".join([self.goal, *(f"{name.title()}: {'; '.join(items)}." for name, items in self.sections())])
 
     def redacted(self) -> "Worklog":
-        from dreaming.text.secrets import clean, redact  # Late, since a start hook loads this module.
+        from dreaming.redaction import clean, redact  # Late, since a start hook loads this module.
 
         lists = {name: [redact(clean(item)) for item in items] for name, items in self.sections()}
         return Worklog(goal=redact(clean(self.goal)), **lists)
+
+
+def worklog_text(worklog: Worklog) -> str:
+    lines = [f"Goal: {worklog.goal}"] if worklog.goal else []
+    for name, items in worklog.sections():
+        lines += [f"{name.title()}:", *map(bullet, items)]
+    return "\n".join(lines)

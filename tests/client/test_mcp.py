@@ -31,7 +31,7 @@ async def converse(command, project, person):
         await call("checkpoint", goal="Port the export.", next=["Backfill March"])
         assert "Backfill March" in await call("resume")
         await call("feedback", memory_id=entry, verdict="helped")
-        assert "no active entry" in await call("feedback", True, memory_id="m0", verdict="wrong")
+        assert "no active memory" in await call("feedback", True, memory_id="m0", verdict="wrong")
         assert "verdict" in await call("feedback", True, memory_id=entry, verdict="great")
     return entry
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from dreaming.errors import BadInput
 from dreaming.llm.embed import pack
-from dreaming.recall.index import Index
-from dreaming.recall.postings import Postings
+from dreaming.search.index import Index
+from dreaming.search.postings import Postings
 from tests.compare.samples import ENTRIES, QUESTIONS, UNANSWERED
 
 

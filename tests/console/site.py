@@ -9,8 +9,8 @@ import httpx2
 import uvicorn
 
 from dreaming.client.local import Local
-from dreaming.jobs import queue
 from dreaming.scope import Scope
+from dreaming.store import jobs as queue
 from dreaming.store import tokens
 from dreaming.vocabulary import Access, JobKind, JobStatus
 from dreaming.web.app import create_app

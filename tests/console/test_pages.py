@@ -246,7 +246,7 @@ def test_a_run_reads_as_a_diff_and_is_undone(site, scene, database_url):
     assert "Undo this run" not in visitor.read(f"/runs/{run_id}")
     assert f"before: {SPACES} after: {TABS}" in visitor.read(f"/runs/{scene.memory.history().items[0].run_id}")
     assert "Undo by admin" in visitor.read("/runs")
-    assert "Entries looked at" in words(visitor.submit("/nightly"))
+    assert "Memories looked at" in words(visitor.submit("/nightly"))
 
 
 def test_failed_jobs_are_replayed_under_the_reviewers_name(site, scene, database_url):
@@ -276,7 +276,7 @@ def test_the_overview_counts_what_happened(site, scene, model, database_url):
     with scene.runtime.store.read() as db:
         figures = figures_of(db, "demo", now)
 
-    assert list(figures.entries.values())[-4:] == [0, 1, 2, 1]
+    assert list(figures.memories.values())[-4:] == [0, 1, 2, 1]
     assert list(figures.funnel.values()) == [5, 4, 3, 2]
     assert figures.approvals == [("model", 2, 3)]
     assert sum(figures.tokens.values()) == figures.usage.prompt_tokens + figures.usage.completion_tokens > 0

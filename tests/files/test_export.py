@@ -81,7 +81,7 @@ def test_overflow_keeps_the_most_important_within_the_limit_and_says_what_is_lef
     assert len(place[name].encode()) <= size
     assert "mail" in shown[0] and "queue" in shown[1] and len(shown) < 8
     assert f"lack of room: {8 - len(shown)}." in place[name]
-    assert f"{8 - len(shown)} of 8 entries were left out" in notes[0]
+    assert f"{8 - len(shown)} of 8 memories were left out" in notes[0]
     assert place.did() == [] and len(texts(memory)) == 8
 
 
@@ -89,7 +89,7 @@ def test_a_file_that_is_full_of_its_own_text_gets_no_block(place, memory):
     place["MEMORY.md"] = "<!-- x -->\n" * 230
     memory.remember(FACT)
     synced = place.sync()
-    assert synced.written == [] and "1 of 1 entries were left out" in synced.notes[0]
+    assert synced.written == [] and "1 of 1 memories were left out" in synced.notes[0]
 
 
 def test_links_and_modes_are_kept(place, memory, tmp_path):

@@ -5,7 +5,7 @@ import pytest
 from filelock import FileLock
 
 from dreaming.hooks.agents import AGENTS
-from dreaming.hooks.install import post_of
+from dreaming.hooks.install import hook_folder_of
 from dreaming.settings import Settings
 from tests.support.command import agent_folders
 from tests.support.home import user_home  # noqa: F401
@@ -44,7 +44,7 @@ class Agents:
 
     @property
     def post(self):
-        return post_of(Settings.load(self.cli.environment), self.cli.cwd.resolve())
+        return hook_folder_of(Settings.load(self.cli.environment), self.cli.cwd.resolve())
 
     @property
     def log(self):

@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from dreaming.hooks import snapshot
-from dreaming.hooks.post import Post, save
+from dreaming.hooks.folder import HookFolder, save
 from dreaming.hooks.start import brief_for
 from dreaming.store.operations import edit_of
 from dreaming.vocabulary import Op
@@ -59,7 +59,7 @@ def test_the_hooks_brief_is_the_one_that_recall_gives(open_memory, model, tmp_pa
 @pytest.fixture
 def post(tmp_path, database_url):
     variables = {"DREAMING_HOME": str(tmp_path / "home"), "DREAMING_DATABASE_URL": database_url}
-    post = Post(tmp_path / "post")
+    post = HookFolder(tmp_path / "post")
     save(post.profile, {"project": "demo", "variables": variables | {"DREAMING_HOT_TOKENS": "50000"}})
     return post
 

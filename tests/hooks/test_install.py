@@ -5,7 +5,7 @@ import pytest
 
 from dreaming.errors import BadInput
 from dreaming.hooks.agents import AGENTS
-from dreaming.hooks.install import install, post_of, uninstall
+from dreaming.hooks.install import hook_folder_of, install, uninstall
 from dreaming.settings import Settings
 from tests.hooks.conftest import write
 from tests.support.checkout import Checkout
@@ -34,9 +34,9 @@ def test_install_keeps_other_settings_is_idempotent_and_uninstall_restores(setti
     assert install(settings, root, AGENTS, None).written == []
     assert subprocess.check_output(["git", "status", "--porcelain"], cwd=root) == b""
     uninstall(settings, root, ["codex"])
-    assert post_of(settings, root).profile.stat().st_mode & 0o777 == 0o600
+    assert hook_folder_of(settings, root).profile.stat().st_mode & 0o777 == 0o600
     uninstall(settings, root, AGENTS)
-    assert file.read_text() == original and not post_of(settings, root).profile.exists()
+    assert file.read_text() == original and not hook_folder_of(settings, root).profile.exists()
     assert sorted(path.name for path in root.iterdir()) == [".claude", ".git"]
 
 

@@ -1,6 +1,6 @@
 from filelock import FileLock
 
-from dreaming.hooks.post import save
+from dreaming.hooks.folder import save
 from tests.hooks.conftest import CORRECTION, claude_session, codex_session, write
 from tests.support.model import error, lesson
 from tests.support.servers import wait_until

@@ -17,11 +17,11 @@ FIX = "go is not on PATH here, so run `mise exec -- go build ./...`."
 def test_a_night_with_nothing_new_costs_no_call_and_says_what_it_looked_at(memory, model):
     memory.remember("The cache holds 200 entries.")
     memory.remember("Tag releases from main.")
-    assert "Looked at 2 changed entries" in memory.nightly().report
+    assert "Looked at 2 changed memories" in memory.nightly().report
     model.requests.clear()
     quiet = memory.nightly()
     assert (quiet.changes, model.requests) == ([], [])
-    assert "Looked at 0 changed entries" in quiet.report
+    assert "Looked at 0 changed memories" in quiet.report
 
 
 def test_repeats_and_contradictions_that_slipped_in_are_found(memory, database_url):

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from dreaming import Worklog
 from dreaming.client.local import Local
-from dreaming.jobs.intake import accept
 from dreaming.ops.backup import back_up
 from dreaming.runtime import Runtime, utc_now
 from dreaming.scope import Scope
+from dreaming.sessions.intake import accept
 from dreaming.settings import Settings
 from dreaming.store import migrations, tokens
 from dreaming.transcripts.read import files_under, read_file

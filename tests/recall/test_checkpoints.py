@@ -4,11 +4,11 @@ import pytest
 
 from dreaming import Worklog
 from dreaming.errors import BadInput, Forbidden, NotFound, TooLarge
-from dreaming.jobs import queue
 from dreaming.jobs.tick import tick
 from dreaming.runtime import utc_now
+from dreaming.store import jobs as queue
 from dreaming.text.tokens import estimate_tokens
-from tests.support.entries import plant, seen_by
+from tests.support.memories import plant, seen_by
 from tests.support.model import Raw, answer, lesson
 from tests.support.sessions import assistant, dream, human, session, texts
 

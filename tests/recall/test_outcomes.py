@@ -5,7 +5,7 @@ import pytest
 
 from dreaming.errors import BadInput, NotFound
 from dreaming.ops.status import status
-from tests.support.entries import plant, seen_by
+from tests.support.memories import plant, seen_by
 from tests.support.sessions import START, assistant, dream, human, session, shell
 
 RULE = "Always use pnpm in this repo, never npm."

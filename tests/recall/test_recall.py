@@ -11,7 +11,7 @@ from dreaming.recall import notes
 from dreaming.store.tables.memory import MemoryRow
 from dreaming.text.tokens import estimate_tokens
 from dreaming.transcripts.speakers import without_echo
-from tests.support.entries import plant, seen_by, served
+from tests.support.memories import plant, seen_by, served
 from tests.support.sessions import START, assistant, dream, human, session
 
 PNPM = "Use pnpm for packages, not npm."
@@ -45,7 +45,7 @@ def test_the_brief_loads_no_model_and_no_index(memory, cli):
     )
     lines = subprocess.check_output([sys.executable, "-c", code], env=cli.environment, text=True).splitlines()
     assert PNPM in lines[2]
-    assert not {"numpy", "dreaming.llm.embed", "dreaming.recall.index", "alembic"}.intersection(lines)
+    assert not {"numpy", "dreaming.llm.embed", "dreaming.search.index", "alembic"}.intersection(lines)
 
 
 def test_a_query_gives_what_bears_on_it_and_nothing_else(memory):
@@ -157,8 +157,8 @@ WORDS = st.lists(st.text(max_size=30) | st.sampled_from(MARKS), min_size=1, max_
 
 @given(st.lists(WORDS, max_size=12), st.integers(1, 400))
 def test_any_text_stays_inside_the_marks_and_the_budget(texts, budget):
-    entries = [notes.Entry(f"m{at}", "p", text, "fact", "", None, START) for at, text in enumerate(texts)]
-    kept, left_out = notes.fit([[notes.entry_note(entry)] for entry in entries], budget, 0)
+    entries = [notes.ServedMemory(f"m{at}", "p", text, "fact", "", None, START) for at, text in enumerate(texts)]
+    kept, left_out = notes.fit([[notes.memory_note(entry)] for entry in entries], budget, 0)
     text = notes.text_of(kept, left_out, budget)
     assert estimate_tokens(text) <= budget
     assert len(kept) + left_out == len(texts)
@@ -184,7 +184,7 @@ def test_a_query_is_a_use_and_the_brief_is_not(memory):
 def test_a_busy_writer_delays_the_record_and_not_the_answer(memory, open_memory, database_url):
     entry = plant(memory, PNPM)
     with open_memory().runtime.ledger("demo", "edit", "tester") as ledger:
-        ledger.entry(entry).examined = True
+        ledger.memory(entry).examined = True
         ledger.db.flush()
         assert served(memory, "pnpm", session_id="first") == [PNPM]
         assert used_at(memory, entry) is None

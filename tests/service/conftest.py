@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from bench.cluster import RULES, teaching
-from dreaming.jobs import queue
-from dreaming.jobs.intake import accept
 from dreaming.jobs.runner import Runner
 from dreaming.scope import Scope
+from dreaming.sessions.intake import accept
+from dreaming.store import jobs as queue
 from dreaming.transcripts.read import read_payload
 from tests.support.model import ScriptedModel, lesson
 from tests.support.servers import Redis

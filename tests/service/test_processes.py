@@ -14,7 +14,7 @@ from redis import Redis
 
 from bench import faults
 from bench.cluster import RULES, teaching
-from dreaming.jobs import queue
+from dreaming.store import jobs as queue
 from tests.service.conftest import teach
 from tests.support.command import clean_environment
 from tests.support.servers import free_port, listening, program, wait_until

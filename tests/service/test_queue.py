@@ -6,11 +6,12 @@ import pytest
 
 from bench.cluster import RULES, teaching
 from dreaming.errors import Conflict, LeaseLost
-from dreaming.jobs import leases, queue
-from dreaming.jobs.results import result_of
+from dreaming.jobs import leases
 from dreaming.jobs.retries import MOST_ATTEMPTS
 from dreaming.jobs.tick import expire_leases
 from dreaming.pipelines.dream import dream
+from dreaming.sessions.results import result_of
+from dreaming.store import jobs as queue
 from tests.support.model import Raw, answer, error, lesson, prompt_of
 from tests.support.servers import wait_until
 from tests.support.sessions import texts

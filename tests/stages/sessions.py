@@ -1,8 +1,8 @@
 """Short sessions, written turn by turn."""
 
-from dreaming.pipelines.lessons import Candidate
-from dreaming.pipelines.offline import extract_offline
+from dreaming.pipelines.extract.offline import extract_offline
 from dreaming.pipelines.signals.moments import find_moments
+from dreaming.pipelines.types import Candidate
 from dreaming.pipelines.verify import verify
 from dreaming.transcripts.model import Action, Call, Role, Transcript, Turn
 from dreaming.vocabulary import Kind

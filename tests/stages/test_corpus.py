@@ -8,11 +8,11 @@ import re
 import pytest
 
 from dreaming.pipelines.condense import condense
-from dreaming.pipelines.holds import PRECISION
-from dreaming.pipelines.lessons import Candidate
 from dreaming.pipelines.signals.moments import find_moments
 from dreaming.pipelines.signals.speech import sentences
+from dreaming.pipelines.types import Candidate
 from dreaming.pipelines.verify import verify
+from dreaming.pipelines.verify.sources import PRECISION
 from dreaming.text.words import terms
 from dreaming.transcripts.model import Role
 from dreaming.transcripts.read import read_file

@@ -1,8 +1,8 @@
 import pytest
 
-from dreaming.pipelines.lessons import Sighting
-from dreaming.pipelines.observe import observe, setbacks
+from dreaming.pipelines.extract.observations import observe, setbacks
 from dreaming.pipelines.signals.moments import find_moments
+from dreaming.pipelines.types import Sighting
 from tests.stages.sessions import edited, failed, human, ran, session
 
 

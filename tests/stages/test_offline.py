@@ -1,6 +1,6 @@
 import pytest
 
-from dreaming.pipelines.offline import summarize_offline
+from dreaming.pipelines.extract.offline import summarize_offline
 from tests.stages.sessions import assistant, edited, failed, human, injected, offline, ran, read, session
 
 

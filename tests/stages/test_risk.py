@@ -1,6 +1,6 @@
 import pytest
 
-from dreaming.pipelines.risk import loosens, risky
+from dreaming.pipelines.signals.risk import loosens, risky
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dreaming.pipelines.holds import INSTRUCTED
-from dreaming.pipelines.lessons import Dropped, Lesson
+from dreaming.pipelines.types import Dropped, Lesson
+from dreaming.pipelines.verify.sources import INSTRUCTED
 from dreaming.transcripts.model import Action, Call, Role, Turn
 from dreaming.vocabulary import Origin
 from tests.stages.sessions import assistant, checked, edited, failed, human, injected, ran, read

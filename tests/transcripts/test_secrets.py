@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dreaming.text.secrets import clean, redact
+from dreaming.redaction import clean, redact
 
 
 def made_up(length, alphabet=string.ascii_letters + string.digits * 2):

@@ -14,8 +14,8 @@ from dreaming.cli.estimate import confirm_cost
 from dreaming.cli.options import connect, local
 from dreaming.cli.terminal import line, note, print_json, warn
 from dreaming.client.backend import Backend
+from dreaming.client.dry_run import DryRun
 from dreaming.client.local import Local
-from dreaming.client.rehearsal import Rehearsal
 from dreaming.errors import BadInput, ModelError, NotATranscript, Unauthorized
 from dreaming.hooks.history import sessions_of
 from dreaming.pipelines.dream import Dream
@@ -41,7 +41,7 @@ class Backfill:
             )
         settings = replace(settings, api_key="", base_url="") if offline else settings
         self._runtime = None if settings.url else Runtime.open(settings)
-        self._rehearsal = Rehearsal(self._runtime) if self._runtime and dry_run else None
+        self._dry_run = DryRun(self._runtime) if self._runtime and dry_run else None
         self._connect = cache(self._open)
         self._project, self._as_json = project, as_json
         self._project_of = cache(project_of)
@@ -71,20 +71,20 @@ class Backfill:
 
     def _take_unfinished(self) -> None:
         """Idle sessions, and those that an earlier run could not dream. A server sees to its own."""
-        memory = self._connect(self._project_for(None, None))
-        if isinstance(memory, Local):
-            memory.receive_idle()
-            self._queue = [(None, memory, session_id) for session_id in memory.undreamed()]
+        backend = self._connect(self._project_for(None, None))
+        if isinstance(backend, Local):
+            backend.receive_idle()
+            self._queue = [(None, backend, session_id) for session_id in backend.undreamed()]
 
     def dream(self) -> int:
         """Returns the exit code."""
         dreams: list[Dream] = []
-        for place, (_, memory, session_id) in enumerate(self._queue, 1):
+        for place, (_, backend, session_id) in enumerate(self._queue, 1):
             note(f"Dreaming {place} of {len(self._queue)}: {session_id}")
             if stop := _hopeless(dreams):
-                dreams.append(Dream(session_id, memory.project, "failed", error=stop))
+                dreams.append(Dream(session_id, backend.project, "failed", error=stop))
             else:
-                dreams.append(memory.dream(session_id))
+                dreams.append(backend.dream(session_id))
             self._tell(dreams[-1])
         if self._as_json:
             print_json(self._result(dreams))
@@ -95,19 +95,19 @@ class Backfill:
         return 1 if self._unread or any(one.error for one in dreams) else 0
 
     def close(self) -> None:
-        if self._rehearsal:
-            self._rehearsal.close()
+        if self._dry_run:
+            self._dry_run.close()
 
     def _receive(self, found: Found) -> None:
-        memory = self._connect(self._project_for(found.transcript.cwd, found.transcript.git_remote))
+        backend = self._connect(self._project_for(found.transcript.cwd, found.transcript.git_remote))
         try:
-            session_id, ended_at = memory.receive(found.transcript, found.saved_at)
+            session_id, ended_at = backend.receive(found.transcript, found.saved_at)
         except Unauthorized:
             raise
         except BadInput as error:
             self._report(Unread(found.path, BadInput(f"{found.path}: {error}")))
         else:
-            self._queue.append((ended_at, memory, session_id))
+            self._queue.append((ended_at, backend, session_id))
 
     def _report(self, unread: Unread) -> None:
         if unread.passed_over:
@@ -120,7 +120,7 @@ class Backfill:
         return self._project_of(cwd or str(Path.cwd()), remote) if self._project is None else self._project
 
     def _open(self, project: str) -> Backend:
-        runtime = self._rehearsal.runtime_for(project) if self._rehearsal else self._runtime
+        runtime = self._dry_run.runtime_for(project) if self._dry_run else self._runtime
         return local(runtime, project) if runtime else connect(project)
 
     def _tell(self, dream: Dream) -> None:
@@ -145,7 +145,7 @@ class Backfill:
             "changes": _changes(dreams),
             "dropped": [dropped for one in dreams for dropped in one.dropped],
             "usage": sum((one.usage for one in dreams), Usage()),
-            "dry_run": bool(self._rehearsal),
+            "dry_run": bool(self._dry_run),
         }
 
     def _summarize(self, dreams: list[Dream]) -> None:
@@ -156,7 +156,7 @@ class Backfill:
         changes = f"{states[State.APPLIED]} applied, {states[State.PENDING]} pending, {dropped} dropped"
         cost = show.cost(sum((one.usage for one in dreams), Usage()))
         line((f"Sessions: {sessions}. Changes: {changes}. Cost: {cost}.", "bold"))
-        if self._rehearsal:
+        if self._dry_run:
             line("This was a dry run: memory is unchanged.")
             return
         for project in map(shlex.quote, dict.fromkeys(one.project for one in dreams if one.changes)):

@@ -40,9 +40,9 @@ def replay(
 
 
 def _failed_page(project: str | None, cursor: str | None) -> "Page[Job]":
-    from dreaming.jobs import queue
     from dreaming.records import Job, Page
     from dreaming.runtime import Runtime
+    from dreaming.store import jobs as queue
 
     if server := team_server():
         return Page[Job].model_validate(server.get("/v1/jobs/failed", project=project, limit=1000, cursor=cursor))
@@ -51,8 +51,8 @@ def _failed_page(project: str | None, cursor: str | None) -> "Page[Job]":
 
 
 def _replay_all(project: str | None) -> int:
-    from dreaming.jobs import queue
     from dreaming.runtime import Runtime, utc_now
+    from dreaming.store import jobs as queue
 
     if server := team_server():
         return int(server.post("/v1/jobs/replay", {"project": project})["replayed"])
@@ -61,9 +61,9 @@ def _replay_all(project: str | None) -> int:
 
 
 def _replay(job_id: str, project: str | None) -> int:
-    from dreaming.jobs import queue
     from dreaming.runtime import Runtime, utc_now
     from dreaming.scope import check_name
+    from dreaming.store import jobs as queue
 
     if server := team_server():
         path = f"/v1/jobs/{quote(check_name('id', job_id), safe='')}"

@@ -1,4 +1,4 @@
-"""Reading and changing single entries."""
+"""Reading and changing single memories."""
 
 from typing import Annotated
 
@@ -10,7 +10,7 @@ from dreaming.cli.terminal import answer, note, print_json
 from dreaming.vocabulary import Kind, Mark, State
 
 app = typer.Typer()
-Id = Annotated[str, typer.Argument(metavar="ID", help="An entry's id.")]
+Id = Annotated[str, typer.Argument(metavar="ID", help="A memory's id.")]
 Text = Annotated[str, typer.Argument(metavar="TEXT", help="One sentence that stands alone.")]
 
 
@@ -20,21 +20,23 @@ def list_(
     project: Project = None,
     as_json: Json = False,
 ) -> None:
-    """List the active entries."""
-    memory = connect(project)
-    entries = list(every(lambda cursor: memory.memories(everything=everything, cursor=cursor)))
+    """List the active memories."""
+    backend = connect(project)
+    memories = list(every(lambda cursor: backend.memories(everything=everything, cursor=cursor)))
     if as_json:
-        print_json(entries)
+        print_json(memories)
         return
-    for entry in entries:
-        show.memory_line(entry)
-    if not entries:
-        note(f"Project {memory.project} has no entries. Try `dreaming dream`, `dreaming review` or another --project.")
+    for memory in memories:
+        show.memory_line(memory)
+    if not memories:
+        note(
+            f"Project {backend.project} has no memories. Try `dreaming dream`, `dreaming review` or another --project."
+        )
 
 
 @app.command("show")
 def show_(memory_id: Id, project: Project = None, as_json: Json = False) -> None:
-    """Show one entry with its evidence."""
+    """Show one memory with its evidence."""
     answer(connect(project, holding=memory_id).memory(memory_id), as_json, show.memory)
 
 
@@ -56,7 +58,7 @@ def remember(
 
 @app.command()
 def edit(memory_id: Id, text: Text, project: Project = None, as_json: Json = False) -> None:
-    """Reword an entry."""
+    """Reword a memory."""
     answer(connect(project, holding=memory_id).edit(memory_id, text), as_json, show.change)
 
 
@@ -66,7 +68,7 @@ def _marking(name: str, mark: Mark, help: str) -> None:
         answer(connect(project, holding=memory_id).mark(memory_id, mark), as_json, show.change)
 
 
-_marking("forget", "forget", "Retract an entry. It stays out, also reworded, until you remember or reinstate it.")
-_marking("reinstate", "restore", "Make a forgotten, archived or superseded entry active again.")
-_marking("pin", "pin", "Keep an entry hot, and let nothing change it unasked.")
-_marking("unpin", "unpin", "Let a pinned entry change like any other.")
+_marking("forget", "forget", "Retract a memory. It stays out, also reworded, until you remember or reinstate it.")
+_marking("reinstate", "restore", "Make a forgotten, archived or superseded memory active again.")
+_marking("pin", "pin", "Keep a memory hot, and let nothing change it unasked.")
+_marking("unpin", "unpin", "Let a pinned memory change like any other.")

@@ -14,7 +14,7 @@ _QUOTES = 3
 
 
 def proposal(change: "Change", old: "Memory | None", place: str = "") -> None:
-    """`old` is the entry that it would replace."""
+    """`old` is the memory that it would replace."""
     line((f"{place}{change.op}", "bold yellow"), (f"  {change.id}  {change.signal}, risk {change.risk}", "dim"))
     if old is None:
         _side("+", [Piece(change.text, False)], "green")
@@ -36,6 +36,6 @@ def proposal(change: "Change", old: "Memory | None", place: str = "") -> None:
 
 
 def _side(sign: str, pieces: list[Piece], colour: str, source: str = "") -> None:
-    """On one line, so that an entry's text cannot pass for a line of ours."""
+    """On one line, so that a memory's text cannot pass for a line of ours."""
     words = [(text.replace("\n", " "), f"{colour} reverse" if marked else colour) for text, marked in pieces]
     line((f"{sign} ", f"bold {colour}"), *words, (source, "dim"), indent=2)

@@ -22,10 +22,10 @@ def recall(
     ] = "",
     budget: Annotated[int | None, typer.Option(metavar="TOKENS", help="The most tokens to print.")] = None,
     cold: Annotated[
-        bool | None, typer.Option("--cold/--no-cold", help="Search cold entries too. Default: for a short query.")
+        bool | None, typer.Option("--cold/--no-cold", help="Search cold memories too. Default: for a short query.")
     ] = None,
     session: Annotated[
-        str | None, typer.Option(metavar="ID", help="Record that this session was given the entries.")
+        str | None, typer.Option(metavar="ID", help="Record that this session was given the memories.")
     ] = None,
     user: User = None,
     agent: Agent = None,

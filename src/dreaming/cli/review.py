@@ -24,25 +24,25 @@ def walk(context: typer.Context, project: Project = None, as_json: Json = False)
     if as_json:
         list_(project, as_json)
         return
-    memory = connect(project)
-    if proposals := list(every(lambda cursor: memory.proposals(cursor=cursor))):
-        Walk(memory, proposals).run()
+    backend = connect(project)
+    if proposals := list(every(lambda cursor: backend.proposals(cursor=cursor))):
+        Walk(backend, proposals).run()
     else:
-        note(f"Nothing waits in project {memory.project}.")
+        note(f"Nothing waits in project {backend.project}.")
 
 
 @app.command("list")
 def list_(project: Project = None, as_json: Json = False) -> None:
-    """List the pending proposals, riskiest first, each with the entry that it would replace."""
-    memory = connect(project)
-    proposals = list(every(lambda cursor: memory.proposals(cursor=cursor)))
+    """List the pending proposals, riskiest first, each with the memory that it would replace."""
+    backend = connect(project)
+    proposals = list(every(lambda cursor: backend.proposals(cursor=cursor)))
     if as_json:
         print_json(proposals)
     else:
         for change in proposals:
-            proposal(change, replaced(memory, change))
+            proposal(change, replaced(backend, change))
     if not proposals:
-        note(f"Nothing waits in project {memory.project}.")
+        note(f"Nothing waits in project {backend.project}.")
 
 
 @app.command()
@@ -69,5 +69,5 @@ def reject(
 
 @app.command("keep-both")
 def keep_both(change_id: Id, project: Project = None, as_json: Json = False) -> None:
-    """Keep the new entry and the one that it would replace."""
+    """Keep the new memory and the one that it would replace."""
     answer(connect(project, holding=change_id).decide(change_id, "keep-both"), as_json, show.change)

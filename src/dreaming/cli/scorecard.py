@@ -10,7 +10,7 @@ _NAMES = {
     "recall": "Recall of all lessons",
     "active_recall": "Recall, active without review",
     "precision": "Precision",
-    "active_precision": "Precision of active entries",
+    "active_precision": "Precision of active memories",
     "non_lessons_offered": "Non-lessons offered",
     "non_lessons_active": "Non-lessons active",
     "must_quotes_shown": "Must quotes in the prompts",
@@ -44,7 +44,7 @@ def evaluation(result: Evaluation) -> None:
         line(f"{failed.case}: {failed.error}", indent=2)
     reused = f" Saved answers reused: {result.answers_reused}." if result.answers_reused else ""
     line(f"Cost: {show.cost(result.usage)}.{reused}")
-    line(("--json lists each miss and each wrong entry.", "dim"))
+    line(("--json lists each miss and each wrong memory.", "dim"))
 
 
 def _figures(title: str, scores: Record) -> None:

@@ -30,7 +30,7 @@ def sync(
     """Write memory to a folder's Markdown files, and read back what people wrote there.
 
     Dreaming owns one marked block in each file. Lines that you edit, add or delete in it become your changes.
-    The text around it is never changed, and is imported as hand-written entries.
+    The text around it is never changed, and is imported as hand-written memories.
     """
     from dreaming.client.connect import connect
     from dreaming.client.sync import sync
@@ -38,14 +38,14 @@ def sync(
     from dreaming.settings import Settings
 
     settings, files = Settings.load(), Folder(folder)
-    memory = connect(_project_of(files) if project is None else project, settings=settings)
-    synced = sync(memory, files, shared=bool(settings.url))
+    backend = connect(_project_of(files) if project is None else project, settings=settings)
+    synced = sync(backend, files, shared=bool(settings.url))
     for text in (*synced.notes, *(f"Error: {error}" for error in synced.errors)):
         warn(text)
     if as_json:
         print_json(synced)
     else:
-        _show(synced, memory.project)
+        _show(synced, backend.project)
     raise typer.Exit(bool(synced.errors))
 
 

@@ -17,7 +17,7 @@ _BACK = ' "" goes back to the default.'
 
 @app.command()
 def nightly(
-    repo: Annotated[Path | None, typer.Option(metavar="DIR", help="Check entries against this checkout.")] = None,
+    repo: Annotated[Path | None, typer.Option(metavar="DIR", help="Check memories against this checkout.")] = None,
     as_of: Annotated[str | None, typer.Option(metavar="DATE", help="Act as if it were this date (ISO 8601).")] = None,
     project: Project = None,
     as_json: Json = False,
@@ -39,7 +39,7 @@ def nightly(
 
 @app.command()
 def history(
-    about: Annotated[str | None, typer.Argument(metavar="[ID]", help="Only this entry, change or run.")] = None,
+    about: Annotated[str | None, typer.Argument(metavar="[ID]", help="Only this memory, change or run.")] = None,
     limit: Annotated[int, typer.Option(min=1, max=1000, help="How many steps.")] = 50,
     project: Project = None,
     as_json: Json = False,
@@ -79,13 +79,13 @@ def purge(
     """Erase a session, a user or a project for good, and revisit what rested on it."""
     if [session is not None, user is not None, everything].count(True) != 1:
         raise BadInput("Say what to erase, with exactly one of --session ID, --user NAME and --all.")
-    memory = connect(project)
+    backend = connect(project)
     if not yes:
         what = "everything" if everything else repr(session or user)
-        typer.confirm(f"Erase {what} from project {memory.project!r}? This cannot be undone.", abort=True, err=True)
-    purged = memory.purge(session_id=session, user=user)
+        typer.confirm(f"Erase {what} from project {backend.project!r}? This cannot be undone.", abort=True, err=True)
+    purged = backend.purge(session_id=session, user=user)
     answer(purged, as_json, lambda done: show.changes(done.changes))
-    note(f"Erased {purged.sessions} sessions and {purged.entries} entries.")
+    note(f"Erased {purged.sessions} sessions and {purged.entries} memories.")
 
 
 @app.command("project")

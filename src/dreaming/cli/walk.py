@@ -17,15 +17,15 @@ if TYPE_CHECKING:
 _ANSWERS = {"a": "approve", "e": "edit", "r": "reject", "b": "both", "s": "skip", "u": "undo", "q": "quit"}
 
 
-def replaced(memory: "Backend", change: "Change") -> "Memory | None":
+def replaced(backend: "Backend", change: "Change") -> "Memory | None":
     with suppress(NotFound):  # Purged since the proposals were listed.
-        return memory.memory(change.replaces) if change.replaces else None
+        return backend.memory(change.replaces) if change.replaces else None
     return None
 
 
 class Walk:
-    def __init__(self, memory: "Backend", proposals: list["Change"]) -> None:
-        self._memory, self._total = memory, len(proposals)
+    def __init__(self, backend: "Backend", proposals: list["Change"]) -> None:
+        self._backend, self._total = backend, len(proposals)
         self._left = deque(proposals)
         self._decided: list[Change] = []
 
@@ -37,7 +37,7 @@ class Walk:
 
     def _turn(self, change: "Change") -> bool:
         """False once the person wants to stop."""
-        proposal(change, replaced(self._memory, change), f"[{self._total - len(self._left) + 1}/{self._total}] ")
+        proposal(change, replaced(self._backend, change), f"[{self._total - len(self._left) + 1}/{self._total}] ")
         while (answer := self._ask(change)) != "quit":
             try:
                 self._act(change, answer)
@@ -66,7 +66,7 @@ class Walk:
 
     def _act(self, change: "Change", answer: str) -> None:
         if answer == "undo":
-            self._memory.undo(self._decided[-1].id)
+            self._backend.undo(self._decided[-1].id)
             self._left.appendleft(self._decided.pop())
             return
         if answer != "skip":
@@ -76,12 +76,12 @@ class Walk:
 
     def _decide(self, change: "Change", answer: str) -> str:
         if answer == "reject":
-            self._memory.decide(change.id, "reject", note=input("Why (optional)? ").strip())
+            self._backend.decide(change.id, "reject", note=input("Why (optional)? ").strip())
             return "Rejected."
         if answer == "both":
-            self._memory.decide(change.id, "keep-both")
+            self._backend.decide(change.id, "keep-both")
             return "Kept both."
-        self._memory.decide(change.id, "approve", text=_reworded(change.text) if answer == "edit" else "")
+        self._backend.decide(change.id, "approve", text=_reworded(change.text) if answer == "edit" else "")
         return "Approved."
 
 

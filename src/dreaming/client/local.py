@@ -28,7 +28,7 @@ from dreaming.worklog import Worklog
 
 if TYPE_CHECKING:
     from dreaming.files.exchange import Offer, Reading
-    from dreaming.pipelines.curate import Curator
+    from dreaming.memory.edit import Editor
     from dreaming.pipelines.dream import Dream
     from dreaming.repo.facts import RepoFacts
     from dreaming.transcripts.model import Transcript
@@ -55,19 +55,19 @@ class Local:
         return recall(self.runtime, Audience(self.scope, self.reach), query, budget, session_id, cold)
 
     def checkpoint(self, worklog: Worklog, *, session_id: str | None = None, hand_over: bool = False) -> Checkpoint:
-        from dreaming.recall import checkpoints
+        from dreaming.sessions import checkpoints
 
         with self.runtime.store.write() as db:
             return checkpoints.save(db, self.scope, worklog, session_id, hand_over, self.runtime.clock())
 
     def resume(self, session_id: str | None = None) -> Resumption | None:
-        from dreaming.recall import checkpoints
+        from dreaming.sessions import checkpoints
 
         with self.runtime.store.read() as db:
             return checkpoints.resume(db, self.scope, session_id, self.runtime.clock())
 
     def feedback(self, memory_id: str, verdict: Verdict, *, session_id: str | None = None, note: str = "") -> Memory:
-        from dreaming.pipelines.feedback import feedback
+        from dreaming.memory.feedback import feedback
         from dreaming.recall.audience import Audience
 
         audience = Audience(self.scope, self.reach)
@@ -75,7 +75,7 @@ class Local:
 
     def receive_idle(self, as_of: datetime | None = None) -> list[str]:
         """Store the checkpoints of sessions that never reported an end, for dreaming. Returns their ids."""
-        from dreaming.recall.idle import receive_idle
+        from dreaming.sessions.idle import receive_idle
 
         now, hours = self.runtime.clock(), self.runtime.settings.idle_hours
         ahead = ((as_of or now) - now).total_seconds() / 3600
@@ -90,7 +90,7 @@ class Local:
 
     def sync(self, reading: "Reading") -> "Offer":
         """Apply what was read in a folder's files, and return what to write there."""
-        from dreaming.pipelines.sync.run import sync
+        from dreaming.pipelines.sync import sync
 
         return sync(self.runtime, self.scope, self.actor, reading, by_agent=self.is_agent)
 
@@ -117,8 +117,8 @@ class Local:
     def remember(
         self, text: str, *, pin: bool = False, kind: Kind | None = None, personal: bool = False, private: bool = False
     ) -> Change:
-        """`personal` narrows the entry to this scope's user, and `private` to its agent."""
-        from dreaming.pipelines.remember import remember
+        """`personal` narrows the memory to this scope's user, and `private` to its agent."""
+        from dreaming.memory.remember import remember
 
         return remember(
             self.runtime,
@@ -137,37 +137,37 @@ class Local:
             return views.proposal_page(db, self.project, limit=limit, cursor=cursor)
 
     def decide(self, change_id: str, decision: Decision, *, text: str = "", note: str = "") -> Change:
-        from dreaming.pipelines.review import decide
+        from dreaming.memory.review import decide
 
         return decide(self.runtime, self.project, change_id, decision, self.actor, text=text, note=note)
 
     def decide_many(self, ids: Sequence[str], decision: Decision, *, text: str = "", note: str = "") -> Decided:
         """One run. A proposal that is refused does not stop the others."""
-        from dreaming.pipelines.review import decide_many
+        from dreaming.memory.review import decide_many
 
         done = decide_many(self.runtime, self.project, ids, decision, self.actor, text=text, note=note)
         refused = {change_id: str(error) for change_id, error in done.refused.items()}
         return Decided(run_id=done.run_id, changes=done.changes, refused=refused)
 
     def mark(self, memory_id: str, mark: Mark, *, version: int | None = None) -> Change:
-        change: Change = getattr(self._curator(version), mark)(memory_id)
+        change: Change = getattr(self._editor(version), mark)(memory_id)
         return change
 
     def edit(self, memory_id: str, text: str, *, version: int | None = None) -> Change:
-        return self._curator(version).edit(memory_id, text)
+        return self._editor(version).edit(memory_id, text)
 
     def rescope(self, memory_id: str, user: str | None, agent: str | None, *, version: int | None = None) -> Change:
-        return self._curator(version).rescope(memory_id, user, agent)
+        return self._editor(version).rescope(memory_id, user, agent)
 
     def history(self, about: str | None = None, *, limit: int = 50, cursor: str | None = None) -> Page[Step]:
         with self.runtime.store.read() as db:
             return views.history_page(db, self.project, about, limit=limit, cursor=cursor)
 
     def undo(self, change_or_run: str) -> RunResult:
-        return self._curator().undo(change_or_run)
+        return self._editor().undo(change_or_run)
 
     def nightly(self, *, facts: "RepoFacts | None" = None, as_of: datetime | None = None) -> RunResult:
-        from dreaming.pipelines.nightly.run import nightly
+        from dreaming.pipelines.nightly import nightly
 
         failed = [one for one in map(self.dream, self.receive_idle(as_of)) if one.error]
         result = nightly(self.runtime, self.project, facts=facts, as_of=as_of).result
@@ -177,7 +177,7 @@ class Local:
         return result
 
     def purge(self, *, session_id: str | None = None, user: str | None = None) -> Purged:
-        from dreaming.pipelines.purge import purge
+        from dreaming.memory.purge import purge
 
         return purge(self.runtime, self.project, self.actor, session_id=session_id, user=user)
 
@@ -191,10 +191,10 @@ class Local:
             return projects.in_force(db, self.project, self.runtime.settings)
 
     def close(self) -> None:
-        self.runtime.servings.flush()
+        self.runtime.deliveries.flush()
         self.runtime.store.close()
 
-    def _curator(self, version: int | None = None) -> "Curator":
-        from dreaming.pipelines.curate import Curator
+    def _editor(self, version: int | None = None) -> "Editor":
+        from dreaming.memory.edit import Editor
 
-        return Curator(self.runtime, self.project, self.actor, version)
+        return Editor(self.runtime, self.project, self.actor, version)

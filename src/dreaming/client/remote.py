@@ -166,13 +166,13 @@ class Remote:
 
 def _part(any_id: str) -> str:
     if not check_name("id", any_id).isalnum():  # Escaped or not, a slash would lead to another route.
-        raise NotFound(f"There is no entry, change or run {any_id!r}.")
+        raise NotFound(f"There is no memory, change or run {any_id!r}.")
     return quote(any_id)
 
 
 def _redacted(text: str) -> str:
     if not text:
         return text
-    from dreaming.text.secrets import redact
+    from dreaming.redaction import redact
 
     return redact(text)

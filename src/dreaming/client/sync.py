@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 from dreaming.client.backend import Backend
 from dreaming.errors import BadInput, Conflict
-from dreaming.files.export import entry_files
-from dreaming.files.folder import ENTRY_FILES, WORKLOG, Folder, Sheet
+from dreaming.files.export import memory_files
+from dreaming.files.folder import MEMORY_FILES, WORKLOG, Folder, Sheet
 from dreaming.files.logs import log_files
 from dreaming.files.reading import read
 from dreaming.records import Change
@@ -23,11 +23,11 @@ class Synced:
     """One for each file that could not be written."""
 
 
-def sync(memory: Backend, folder: Folder, *, shared: bool = False) -> Synced:
+def sync(backend: Backend, folder: Folder, *, shared: bool = False) -> Synced:
     """In a store that is `shared`, personal notes need a user to belong to."""
-    offer = memory.sync(read(folder, keep_personal=bool(memory.scope.user) or not shared))
+    offer = backend.sync(read(folder, keep_personal=bool(backend.scope.user) or not shared))
     synced = Synced(offer.changes)
-    texts = [*entry_files(folder, offer), *log_files(folder, offer.days, memory.scope.user or "")]
+    texts = [*memory_files(folder, offer), *log_files(folder, offer.days, backend.scope.user or "")]
     for sheet, text in texts:
         try:
             synced.written += [str(sheet.file.path)] if _write(sheet, text) else []
@@ -39,7 +39,7 @@ def sync(memory: Backend, folder: Folder, *, shared: bool = False) -> Synced:
 
 def _write(sheet: Sheet, text: str) -> bool:
     changed = sheet.file.write(text)
-    if changed and not text and sheet.name not in (*ENTRY_FILES, WORKLOG):
+    if changed and not text and sheet.name not in (*MEMORY_FILES, WORKLOG):
         with suppress(OSError):  # The skill's folder holds a person's files too.
             sheet.file.path.parent.rmdir()
     return changed

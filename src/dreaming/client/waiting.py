@@ -5,7 +5,7 @@ import time
 from dreaming.client.server import PATIENT, Server
 from dreaming.errors import ModelError
 from dreaming.pipelines.dream import Dream
-from dreaming.pipelines.lessons import Dropped
+from dreaming.pipelines.types import Dropped
 from dreaming.records import Job, SessionResult
 from dreaming.vocabulary import JobStatus
 from dreaming.worklog import Worklog

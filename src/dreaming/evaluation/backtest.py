@@ -13,10 +13,10 @@ from dreaming.errors import BadInput
 from dreaming.evaluation.scores import Failed
 from dreaming.evaluation.scratch import Scratch
 from dreaming.evaluation.troubles import Lookup, troubles
-from dreaming.pipelines.misses import Sign
+from dreaming.pipelines.outcomes import Sign
 from dreaming.records import Evidence, Record, Usage
 from dreaming.scope import project_of
-from dreaming.store import entries, sessions
+from dreaming.store import revisions, sessions
 from dreaming.store.spend import midnight
 from dreaming.store.tables.sessions import SessionRow
 from dreaming.transcripts.gather import Found, gather
@@ -46,7 +46,7 @@ class Backtest(Record):
     projects: list[str]
     active: int
     waiting: int
-    """`active` and `waiting` count the entries at the end."""
+    """`active` and `waiting` count the memories at the end."""
     troubles: list[Trouble]
     failed: list[Failed]
     usage: Usage
@@ -97,9 +97,9 @@ class Replay:
     def _store(self, found: Found) -> None:
         one = found.transcript
         project = self._project_of(one.cwd or Path.cwd(), one.git_remote) if self._project is None else self._project
-        memory = self._scratch.memory(project)
+        backend = self._scratch.memory(project)
         try:
-            memory.receive(one, found.saved_at)
+            backend.receive(one, found.saved_at)
         except BadInput as error:
             self._failed.append(Failed(case=str(found.path), error=str(error)))
 
@@ -145,11 +145,11 @@ class Replay:
 
     def _known(self, project: str, sign: Sign) -> Known | None:
         with self._scratch.runtime.store.read() as db:
-            if not (entry := self._lookup.entry_for(db, project, sign)):
+            if not (memory := self._lookup.memory_for(db, project, sign)):
                 return None
-            first = min(entries.quotes_of(db, [entry.id]), key=lambda quote: quote.at)
-            state: Literal["active", "waiting"] = "active" if entry.status == Status.ACTIVE else "waiting"
-            return Known(text=entry.text, state=state, evidence=Evidence.model_validate(first))
+            first = min(revisions.quotes_of(db, [memory.id]), key=lambda quote: quote.at)
+            state: Literal["active", "waiting"] = "active" if memory.status == Status.ACTIVE else "waiting"
+            return Known(text=memory.text, state=state, evidence=Evidence.model_validate(first))
 
     def _result(self) -> Backtest:
         scratch, chat = self._scratch, self._scratch.runtime.chat

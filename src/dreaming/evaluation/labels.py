@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from dreaming.errors import BadInput
 from dreaming.evaluation import forms
 from dreaming.evaluation.forms import Text
-from dreaming.pipelines.remember import statement
+from dreaming.pipelines.types import statement
 from dreaming.transcripts.read import files_under
 from dreaming.vocabulary import Relation
 

@@ -7,10 +7,10 @@ from dreaming.evaluation.answers import Listener, Recorder
 from dreaming.evaluation.labels import LabelledFile, LessonLabel, Passage, flat
 from dreaming.evaluation.scores import Fault, LessonScores, share
 from dreaming.evaluation.scratch import START, Offer, Scratch
+from dreaming.llm.meter import Meter
 from dreaming.pipelines.extract import extract
-from dreaming.pipelines.lessons import Dropped
-from dreaming.pipelines.meter import Meter
 from dreaming.pipelines.signals.moments import find_moments
+from dreaming.pipelines.types import Dropped
 from dreaming.runtime import Runtime
 from dreaming.transcripts.model import Transcript
 from dreaming.transcripts.read import read_file
@@ -36,14 +36,14 @@ class Dreamed:
 
 
 def dream_file(scratch: Scratch, project: str, file: LabelledFile) -> Dreamed:
-    memory, transcripts, dropped = scratch.memory(project), read_file(file.path), []
+    backend, transcripts, dropped = scratch.memory(project), read_file(file.path), []
     chat = scratch.runtime.chat
     heard = chat if isinstance(chat, Recorder) else _rehearse(scratch.runtime, transcripts)
     first = len(heard.prompts) if heard is chat else 0
-    received = [memory.receive(transcript, START) for transcript in transcripts]
+    received = [backend.receive(transcript, START) for transcript in transcripts]
     for session_id, ended_at in sorted(received, key=lambda one: one[1]):
         scratch.now = ended_at
-        if (dream := memory.dream(session_id)).error:
+        if (dream := backend.dream(session_id)).error:
             raise dream.error
         dropped += dream.dropped
     sent = flat(" ".join(prompt.partition("<transcript>")[2] for prompt in heard.prompts[first:]))
@@ -54,7 +54,13 @@ def dream_file(scratch: Scratch, project: str, file: LabelledFile) -> Dreamed:
 def _rehearse(runtime: Runtime, transcripts: list[Transcript]) -> Listener:
     listener = Listener(runtime.settings, None)
     for transcript in transcripts:
-        extract(_Unbilled(runtime, listener, ""), transcript, find_moments(transcript), 0, Worklog())
+        extract(
+            _Unbilled(listener, runtime.settings, runtime.store, runtime.clock, ""),
+            transcript,
+            find_moments(transcript),
+            0,
+            Worklog(),
+        )
     return listener
 
 

@@ -54,7 +54,7 @@ class Rule:
     subject: str
 
     def matches(self, text: str) -> bool:
-        """The entry names the rule's subject, and its value if it has one, as a whole word."""
+        """The memory names the rule's subject, and its value if it has one, as a whole word."""
         words = [self.subject] if self.subject in _SUBJECTS else self.subject.split()
         patterns = [_SUBJECTS.get(word, rf"\b{re.escape(word)}") for word in words]
         if literal := _LITERAL.search(self.text):

@@ -8,9 +8,8 @@ from typing import get_args
 from dreaming.evaluation.labels import PairLabel
 from dreaming.evaluation.scores import Fault, Outcome, PairScores, share
 from dreaming.evaluation.scratch import START, Scratch
-from dreaming.pipelines.claims import Claim, embedded
-from dreaming.pipelines.meter import Meter
 from dreaming.pipelines.reconcile import reconcile
+from dreaming.pipelines.reconcile.claims import Claim, embedded
 from dreaming.scope import Scope
 from dreaming.vocabulary import Kind, Op, Origin, Relation, State
 
@@ -38,14 +37,14 @@ class Reconciled:
 
 
 def remember_pair(scratch: Scratch, project: str, pair: PairLabel) -> Reconciled:
-    memory, scratch.now = scratch.memory(project), START
-    memory.remember(pair.old)
+    backend, scratch.now = scratch.memory(project), START
+    backend.remember(pair.old)
     scratch.now += timedelta(days=1)
     _ask_first(scratch, project, pair.new)
-    change = memory.remember(pair.new)
+    change = backend.remember(pair.new)
     if change.state == State.APPLIED and change.op in _OUTCOMES:
         return Reconciled(pair, _OUTCOMES[change.op])
-    return Reconciled(pair, "asked" if any(one.targets for one in memory.proposals().items) else "apart")
+    return Reconciled(pair, "asked" if any(one.targets for one in backend.proposals().items) else "apart")
 
 
 def _ask_first(scratch: Scratch, project: str, text: str) -> None:
@@ -53,7 +52,7 @@ def _ask_first(scratch: Scratch, project: str, text: str) -> None:
     runtime = scratch.runtime
     if runtime.chat:
         claim = Claim(text, Kind.CONVENTION, Origin.HUMAN, "remember", scratch.now, Scope(project), ())
-        reconcile(runtime, Meter(runtime, runtime.chat, project), project, embedded(runtime.embedder, [claim]))
+        reconcile(runtime, runtime.meter(project), project, embedded(runtime.embedder, [claim]))
 
 
 def score(cases: dict[str, Reconciled]) -> PairScores:

@@ -13,7 +13,7 @@ from dreaming.records import Usage
 from dreaming.runtime import Runtime
 from dreaming.scope import Scope
 from dreaming.settings import Settings
-from dreaming.store import entries, spend
+from dreaming.store import revisions, spend
 from dreaming.store.tables.memory import MemoryRow
 from dreaming.store.tables.sessions import CallRow
 from dreaming.vocabulary import Status
@@ -24,7 +24,7 @@ START = datetime(2026, 1, 5, 9, tzinfo=UTC)
 
 @dataclass(frozen=True)
 class Offer:
-    """An entry that is active, or waits for review."""
+    """A memory that is active, or waits for review."""
 
     text: str
     active: bool
@@ -46,7 +46,7 @@ class Scratch:
         with self.runtime.store.read() as db:
             rows = db.scalars(select(MemoryRow).filter_by(project=project).where(live).order_by(MemoryRow.text))
             return [
-                Offer(row.text, row.status == Status.ACTIVE, [one.quote for one in entries.quotes_of(db, [row.id])])
+                Offer(row.text, row.status == Status.ACTIVE, [one.quote for one in revisions.quotes_of(db, [row.id])])
                 for row in rows
             ]
 

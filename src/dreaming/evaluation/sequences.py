@@ -15,13 +15,13 @@ class Followed:
     dialogue: Dialogue
     offers: list[Offer]
     questioned: set[str]
-    """The entries that a waiting proposal would retire."""
+    """The memories that a waiting proposal would retire."""
 
     def stating(self, rule: Rule) -> list[Offer]:
         return [offer for offer in self.offers if rule.matches(offer.text)]
 
     def stale(self) -> Iterator[tuple[Rule, list[str]]]:
-        """For each replaced rule, its successor and the active entries that state it but not the successor."""
+        """For each replaced rule, its successor and the active memories that state it but not the successor."""
         for current, replaced in self.dialogue.rules.items():
             for rule in replaced:
                 served = [offer.text for offer in self.stating(rule) if offer.active]
@@ -29,15 +29,15 @@ class Followed:
 
 
 def follow(scratch: Scratch, project: str, dialogue: Dialogue) -> Followed:
-    memory = scratch.memory(project)
+    backend = scratch.memory(project)
     for day, messages in enumerate(dialogue.sessions):
         scratch.now = START + timedelta(days=day)
         for transcript in read_payload(messages, dialogue.name):
-            session_id, _ = memory.receive(replace(transcript, id=f"session-{day}", named=True))
-            if error := memory.dream(session_id).error:
+            session_id, _ = backend.receive(replace(transcript, id=f"session-{day}", named=True))
+            if error := backend.dream(session_id).error:
                 raise error
-    doubted = [change.replaces for change in memory.proposals().items if change.replaces]
-    return Followed(dialogue, scratch.offers(project), {memory.memory(one).text for one in doubted})
+    doubted = [change.replaces for change in backend.proposals().items if change.replaces]
+    return Followed(dialogue, scratch.offers(project), {backend.memory(one).text for one in doubted})
 
 
 def score(results: list[Followed]) -> SequenceScores:

@@ -1,4 +1,4 @@
-"""The failures and corrections in a session, and the entry that already covers one."""
+"""The failures and corrections in a session, and the memory that already covers one."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,13 +7,13 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from dreaming.llm.embed import pack
-from dreaming.pipelines.claims import cite, digest
-from dreaming.pipelines.lessons import Sighting
-from dreaming.pipelines.misses import Sign, failure_keys, repeats
-from dreaming.pipelines.observe import observe
+from dreaming.pipelines.extract.observations import observe
+from dreaming.pipelines.outcomes import Sign, failure_keys, repeats
 from dreaming.pipelines.reconcile import Shortlist
+from dreaming.pipelines.reconcile.claims import cite, digest
 from dreaming.pipelines.signals.errors import Cause, error_key
 from dreaming.pipelines.signals.moments import find_moments
+from dreaming.pipelines.types import Sighting
 from dreaming.runtime import Runtime
 from dreaming.scope import Scope
 from dreaming.store.operations import Quote
@@ -52,19 +52,19 @@ class Lookup:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, self._keys = runtime, dict[tuple[str, int], set[str]]()
 
-    def entry_for(self, db: Session, project: str, sign: Sign) -> MemoryRow | None:
-        """An active entry if there is one, else one that waits for review."""
+    def memory_for(self, db: Session, project: str, sign: Sign) -> MemoryRow | None:
+        """An active memory if there is one, else one that waits for review."""
         live = select(MemoryRow).filter_by(project=project).where(MemoryRow.status.in_(_LIVE))
         if sign.quote.origin is Origin.HUMAN:
             vectors = self._runtime.embedder.embed([sign.text])
             sign = replace(sign, vector=None if vectors is None else pack(vectors[0]))
-            shortlist = Shortlist(self._runtime.catalog.entries(db, project))
+            shortlist = Shortlist(self._runtime.catalog.memories(db, project))
             near = shortlist.near(sign.text, sign.vector, Scope(project), _LIVE, _NEAREST)
             live = live.where(MemoryRow.id.in_([hit.id for hit in near]))
-        entries = db.scalars(live.order_by(MemoryRow.status != Status.ACTIVE, MemoryRow.created_at)).all()
-        return next((entry for entry in entries if repeats(entry, self._keys_of(db, entry), sign)), None)
+        memories = db.scalars(live.order_by(MemoryRow.status != Status.ACTIVE, MemoryRow.created_at)).all()
+        return next((memory for memory in memories if repeats(memory, self._keys_of(db, memory), sign)), None)
 
-    def _keys_of(self, db: Session, entry: MemoryRow) -> set[str]:
-        if (version := (entry.id, entry.revision)) not in self._keys:
-            self._keys[version] = failure_keys(db, entry)
+    def _keys_of(self, db: Session, memory: MemoryRow) -> set[str]:
+        if (version := (memory.id, memory.revision)) not in self._keys:
+            self._keys[version] = failure_keys(db, memory)
         return self._keys[version]

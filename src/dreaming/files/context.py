@@ -1,4 +1,4 @@
-"""What a line of someone's notes needs from the headings above it, and what is not worth an entry."""
+"""What a line of someone's notes needs from the headings above it, and what is not worth a memory."""
 
 import re
 

@@ -44,7 +44,7 @@ class Line(Record):
     file: Name
     id: Tag = ""
     stamp: Tag = ""
-    """The entry's state when the line was written."""
+    """The memory's state when the line was written."""
     text: str = ""
     edited: bool = False
 

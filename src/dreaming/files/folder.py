@@ -12,7 +12,7 @@ from dreaming.files.disk import TextFile
 from dreaming.files.passages import front_matter
 from dreaming.places import auto_memory_of
 
-ENTRY_FILES = ("AGENTS.md", "MEMORY.md", "SKILLS.md")
+MEMORY_FILES = ("AGENTS.md", "MEMORY.md", "SKILLS.md")
 SKILLS = ".agents/skills"
 AUTO_MEMORY = "auto-memory/"
 WORKLOG = "WORKLOG.md"
@@ -42,13 +42,13 @@ class Folder:
         self.is_auto_memory = is_in_claude_projects(self.path) or bool(topics and not (path / ".git").exists())
         skills = sorted(file.relative_to(self.path).as_posix() for file in (self.path / SKILLS).glob("*/SKILL.md"))
         self.targets = {
-            name: sheet for name in (*ENTRY_FILES, *filter(self._has_block, skills)) if (sheet := self.open(name))
+            name: sheet for name in (*MEMORY_FILES, *filter(self._has_block, skills)) if (sheet := self.open(name))
         }
         for sheet in self.targets.values():
             sheet.items, sheet.listed = lines.parse(sheet.parts.rows or [])
         self.logs = list(filter(None, map(self.open, self._log_names())))
         others = [*_READ_ONLY, *(file.name for file in topics)]
-        self.sources = [self.targets[name] for name in ENTRY_FILES if name in self.targets]
+        self.sources = [self.targets[name] for name in MEMORY_FILES if name in self.targets]
         self.sources += [*filter(None, map(self.open, others)), *self._auto_memory()]
 
     def open(self, name: str, path: Path | None = None) -> Sheet | None:

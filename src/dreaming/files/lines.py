@@ -1,7 +1,7 @@
-"""The lines of a block of entries.
+"""The lines of a block of memories.
 
 Each ends in `<!-- ID.STAMP.CHECK -->`, and a last comment lists them all. CHECK shows whether a person edited the
-line, the list whether one was deleted, and STAMP whether the entry has moved on since. All three travel with the
+line, the list whether one was deleted, and STAMP whether the memory has moved on since. All three travel with the
 file, so an old copy of it reads as unchanged.
 """
 
@@ -40,9 +40,9 @@ class Item:
     check: str = ""
 
     @classmethod
-    def of(cls, entry: Export) -> "Item":
-        written = escape(entry.text)
-        return cls(written, entry.id, entry.stamp, checksum(written))
+    def of(cls, memory: Export) -> "Item":
+        written = escape(memory.text)
+        return cls(written, memory.id, memory.stamp, checksum(written))
 
     @property
     def text(self) -> str:

@@ -8,7 +8,7 @@ from markdown_it.tree import SyntaxTreeNode as Node
 
 from dreaming.files import context
 from dreaming.files.exchange import Passage
-from dreaming.text.secrets import redact
+from dreaming.redaction import redact
 from dreaming.transcripts.speakers import without_spans
 from dreaming.vocabulary import Kind
 

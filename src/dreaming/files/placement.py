@@ -1,9 +1,9 @@
-"""Which one file an entry belongs in."""
+"""Which one file a memory belongs in."""
 
 import re
 
 from dreaming.files.exchange import Export
-from dreaming.files.folder import ENTRY_FILES
+from dreaming.files.folder import MEMORY_FILES
 from dreaming.vocabulary import Kind
 
 SKILL = "SKILL.md"
@@ -21,16 +21,20 @@ _STACK_OR_STYLE = re.compile(
 _DESCRIBES = re.compile(r"(?:the|our|this|a|an)\b(?!.*\b(?:should|needs? to|ha(?:s|ve) to)\b)", re.I)
 
 
-def home_of(entry: Export) -> str:
-    if entry.typed_in in ENTRY_FILES:
-        return entry.typed_in
-    if entry.kind is Kind.PROCEDURE:
+def home_of(memory: Export) -> str:
+    if memory.typed_in in MEMORY_FILES:
+        return memory.typed_in
+    if memory.kind is Kind.PROCEDURE:
         return SKILL
-    if entry.vouched and entry.kind in (Kind.CONVENTION, Kind.PREFERENCE, Kind.DECISION) and _RULE.search(entry.text):
+    if (
+        memory.vouched
+        and memory.kind in (Kind.CONVENTION, Kind.PREFERENCE, Kind.DECISION)
+        and _RULE.search(memory.text)
+    ):
         return "AGENTS.md"
-    if entry.kind is Kind.PREFERENCE or (
-        entry.kind in (Kind.CONVENTION, Kind.FACT) and _STACK_OR_STYLE.search(entry.text)
+    if memory.kind is Kind.PREFERENCE or (
+        memory.kind in (Kind.CONVENTION, Kind.FACT) and _STACK_OR_STYLE.search(memory.text)
     ):
         return "SKILLS.md"
-    is_rule = entry.kind is Kind.CONVENTION and not _DESCRIBES.match(entry.text)
-    return "AGENTS.md" if entry.vouched and is_rule else "MEMORY.md"
+    is_rule = memory.kind is Kind.CONVENTION and not _DESCRIBES.match(memory.text)
+    return "AGENTS.md" if memory.vouched and is_rule else "MEMORY.md"

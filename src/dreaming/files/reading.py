@@ -14,8 +14,8 @@ from dreaming.files.exchange import SHORT, Document, Line, Reading
 from dreaming.files.folder import AUTO_MEMORY, Folder, Sheet
 from dreaming.files.lines import TAG, checksum
 from dreaming.files.passages import front_matter, passages
+from dreaming.redaction import clean, redact
 from dreaming.scope import git_output
-from dreaming.text.secrets import clean, redact
 
 MOST_PASSAGES = 1000
 _COMMITS = 200

@@ -15,7 +15,7 @@ from typing import Any
 from dreaming.errors import BadInput
 from dreaming.files.disk import TextFile
 from dreaming.hooks.agents import AGENTS
-from dreaming.hooks.post import COMMAND, Post, save
+from dreaming.hooks.folder import COMMAND, HookFolder, save
 from dreaming.scope import git_output
 from dreaming.settings import Settings
 
@@ -33,41 +33,41 @@ class Installed:
     notes: list[str] = field(default_factory=list)
 
 
-def post_of(settings: Settings, root: Path) -> Post:
-    return Post(settings.home / "hooks" / hashlib.blake2b(bytes(root), digest_size=6).hexdigest())
+def hook_folder_of(settings: Settings, root: Path) -> HookFolder:
+    return HookFolder(settings.home / "hooks" / hashlib.blake2b(bytes(root), digest_size=6).hexdigest())
 
 
 def install(settings: Settings, root: Path, agents: Sequence[str], project: str | None) -> Installed:
-    post = post_of(settings, root)
+    home = hook_folder_of(settings, root)
     files = {agent: _Hooks(root / AGENTS[agent].settings) for agent in agents}
     variables = {name: text for name in Settings.variables() if (text := os.environ.get(name))}
     variables = {name: text for name, text in variables.items() if name not in _SERVER_ONLY}
     variables["DREAMING_HOME"] = str(settings.home)
     try:
         settings.home.mkdir(parents=True, exist_ok=True, mode=0o700)
-        save(post.profile, {"folder": str(root), "project": project, "variables": variables})
+        save(home.profile, {"folder": str(root), "project": project, "variables": variables})
     except OSError as error:
-        raise BadInput(f"{post.profile} cannot be written: {error.strerror}. Check DREAMING_HOME.") from error
-    done = Installed(str(post.log_file))
+        raise BadInput(f"{home.profile} cannot be written: {error.strerror}. Check DREAMING_HOME.") from error
+    done = Installed(str(home.log_file))
     for agent, hooks in files.items():
-        if hooks.write({event: _handler(post, agent, event) for event in _EVENTS}):
+        if hooks.write({event: _handler(home, agent, event) for event in _EVENTS}):
             done.written.append(str(hooks.file.path))
             done.notes += filter(None, [AGENTS[agent].advice, _kept_out_of_git(root, AGENTS[agent].settings)])
     if secrets := [name for name in ("DREAMING_TOKEN", "OPENAI_API_KEY") if name in variables]:
-        done.notes.append(f"The hooks read {' and '.join(secrets)} from {post.profile}, which only you can open.")
+        done.notes.append(f"The hooks read {' and '.join(secrets)} from {home.profile}, which only you can open.")
     return done
 
 
 def uninstall(settings: Settings, root: Path, agents: Sequence[str]) -> Installed:
-    post = post_of(settings, root)
+    home = hook_folder_of(settings, root)
     files = [_Hooks(root / AGENTS[agent].settings) for agent in agents]
-    done = Installed(str(post.log_file), [str(hooks.file.path) for hooks in files if hooks.write({})])
+    done = Installed(str(home.log_file), [str(hooks.file.path) for hooks in files if hooks.write({})])
     for hooks in files:
         if str(hooks.file.path) in done.written:
             with suppress(OSError):  # The folder holds the agent's other files.
                 hooks.file.path.parent.rmdir()
     if not any(_OURS.search(TextFile.read(root / agent.settings).text) for agent in AGENTS.values()):
-        post.profile.unlink(missing_ok=True)
+        home.profile.unlink(missing_ok=True)
     return done
 
 
@@ -128,10 +128,10 @@ def _is_ours(handler: object) -> bool:
     return isinstance(handler, dict) and bool(_OURS.search(str(handler.get("command"))))
 
 
-def _handler(post: Post, agent: str, event: str) -> dict[str, Any]:
+def _handler(home: HookFolder, agent: str, event: str) -> dict[str, Any]:
     """`|| true` covers the day on which this Python is gone."""
     action, seconds = _EVENTS[event]
-    words = [*COMMAND, action, agent, str(post.folder)]
+    words = [*COMMAND, action, agent, str(home.folder)]
     command = subprocess.list2cmdline(words) if os.name == "nt" else f"{shlex.join(words)} || true"
     return {"type": "command", "command": command, "timeout": seconds * AGENTS[agent].ticks}
 

@@ -5,22 +5,22 @@ from pathlib import Path
 
 from dreaming.errors import Unavailable
 from dreaming.hooks.agents import AGENTS
-from dreaming.hooks.post import Post
+from dreaming.hooks.folder import HookFolder
 from dreaming.scope import Scope, project_of
 from dreaming.settings import Settings
 
 SERVER_SECONDS = 3
 
 
-def settings_of(post: Post) -> tuple[Settings, str]:
+def settings_of(home: HookFolder) -> tuple[Settings, str]:
     """With the project's name."""
-    profile, environment = post.load()
+    profile, environment = home.load()
     return Settings.load(environment), profile["project"] or project_of(profile["folder"])
 
 
-def brief_for(post: Post, agent: str, session_id: str) -> tuple[str, dict[str, int]]:
-    """Its text, and the version of each entry whose serving is still to be recorded."""
-    settings, project = settings_of(post)
+def brief_for(home: HookFolder, agent: str, session_id: str) -> tuple[str, dict[str, int]]:
+    """Its text, and the version of each memory whose serving is still to be recorded."""
+    settings, project = settings_of(home)
     scope = Scope(project, settings.user or None, agent)
     budget = min(settings.hot_tokens * 3 // 2, AGENTS[agent].tokens)
     if settings.url:

@@ -10,10 +10,10 @@ from sqlalchemy import ColumnElement, Select, bindparam, func, select, update
 from sqlalchemy.orm import Session
 
 from dreaming.errors import LeaseLost
-from dreaming.jobs.queue import afresh
 from dreaming.jobs.retries import MOST_ATTEMPTS, Setback
 from dreaming.store.base import new_id
 from dreaming.store.database import lock
+from dreaming.store.jobs import afresh
 from dreaming.store.tables.memory import ProjectRow
 from dreaming.store.tables.service import JobRow
 from dreaming.store.tables.sessions import SessionRow

@@ -1,8 +1,8 @@
 """A person's replay of failed jobs, which goes in the log under their name."""
 
 from dreaming.errors import NotFound
-from dreaming.jobs import queue
 from dreaming.runtime import Runtime
+from dreaming.store import jobs as queue
 
 
 def replay(runtime: Runtime, project: str, actor: str, job_id: str | None = None) -> int:

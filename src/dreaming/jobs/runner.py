@@ -16,7 +16,7 @@ from dreaming.jobs.retries import INTERRUPTED, Setback, setback_of
 from dreaming.jobs.tick import tick
 from dreaming.jobs.timer import repeat, survive
 from dreaming.pipelines.dream import dream
-from dreaming.pipelines.nightly.run import nightly
+from dreaming.pipelines.nightly import nightly
 from dreaming.runtime import Runtime
 from dreaming.store import spend
 

@@ -7,9 +7,9 @@ from cronsim import CronSim
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from dreaming.jobs import queue
 from dreaming.runtime import Runtime
 from dreaming.settings import Settings
+from dreaming.store import jobs as queue
 from dreaming.store import projects
 from dreaming.store.database import lock
 from dreaming.store.tables.memory import RunRow

@@ -6,12 +6,12 @@ from functools import partial
 
 from dreaming.jobs import leases
 from dreaming.jobs.notices import announce
-from dreaming.jobs.queue import enqueue_dream
 from dreaming.jobs.schedule import schedule_nights
 from dreaming.jobs.timer import survive
-from dreaming.recall.idle import receive_idle
 from dreaming.runtime import Runtime
+from dreaming.sessions.idle import receive_idle
 from dreaming.settings import Settings
+from dreaming.store.jobs import enqueue_dream
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from dreaming.errors import BadAnswer
 from dreaming.llm.chat import Reply
-from dreaming.text.secrets import clean, redact
+from dreaming.redaction import clean, redact
 
 Answer = TypeVar("Answer", bound=BaseModel)
 MOST_LINES = 6

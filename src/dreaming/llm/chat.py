@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from dreaming.errors import BadAnswer, BudgetSpent, ModelError, Overflow
+from dreaming.redaction import clean, redact
 from dreaming.settings import Settings
-from dreaming.text.secrets import clean, redact
 
 if TYPE_CHECKING:
     import openai

@@ -5,7 +5,7 @@ import logging
 import traceback
 from datetime import UTC, datetime
 
-from dreaming.text.secrets import redact
+from dreaming.redaction import redact
 
 
 class JsonLines(logging.Formatter):

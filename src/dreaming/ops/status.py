@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from dreaming.jobs import queue
 from dreaming.records import Outcomes, ProjectStatus, QueueHealth
 from dreaming.runtime import Runtime
 from dreaming.settings import Settings
+from dreaming.store import jobs as queue
 from dreaming.store import projects, spend
 from dreaming.store.tables.memory import ChangeRow, MemoryRow, RunRow
 from dreaming.store.tables.service import JobRow

@@ -1,1 +1,1 @@
-"""Finding the entries and episodes that matter now."""
+"""Recall: the brief, and the memories and episodes that bear on a query."""

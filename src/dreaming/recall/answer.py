@@ -6,11 +6,11 @@ from dreaming.errors import BadInput
 from dreaming.recall import notes
 from dreaming.recall.audience import Audience
 from dreaming.recall.brief import brief
-from dreaming.recall.servings import Serving
 from dreaming.records import Checkpoint, Episode, Recall
 from dreaming.runtime import Runtime
 from dreaming.scope import check_name
 from dreaming.store import views
+from dreaming.store.deliveries import Delivery
 
 QUERY_BUDGET = 800
 
@@ -28,7 +28,7 @@ def recall(
         answer = _briefed(runtime, audience, budget or runtime.settings.hot_tokens * 3 // 2)
     if answer.memories and (searched or session_id):
         versions = {memory.id: memory.version for memory in answer.memories}
-        runtime.servings.add(Serving(audience.scope, session_id, versions, runtime.clock(), searched))
+        runtime.deliveries.add(Delivery(audience.scope, session_id, versions, runtime.clock(), searched))
     return answer
 
 
@@ -50,7 +50,7 @@ def _fitted(db: Session, groups: list[list[notes.Note]], budget: int, beyond: in
     kept, left_out = notes.fit(groups, budget, beyond)
     served = [note.about for note in kept]
     return Recall(
-        memories=views.memories_named(db, [one.id for one in served if isinstance(one, notes.Entry)]),
+        memories=views.memories_named(db, [one.id for one in served if isinstance(one, notes.ServedMemory)]),
         episodes=[one for one in served if isinstance(one, Episode)],
         unfinished=next((one for one in served if isinstance(one, Checkpoint)), None),
         left_out=left_out,

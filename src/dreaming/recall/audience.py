@@ -1,4 +1,4 @@
-"""Which entries may be served to whoever asks.
+"""Which memories may be served to whoever asks.
 
 Recall's statements are built once and take parameters, because building one costs more than running it.
 """
@@ -11,12 +11,12 @@ from typing import Any
 from sqlalchemy import Boolean, CursorResult, Executable, and_, bindparam, or_, select
 from sqlalchemy.orm import Session
 
-from dreaming.recall.notes import Entry, Note, entry_note
+from dreaming.recall.notes import Note, ServedMemory, memory_note
 from dreaming.scope import Scope
 from dreaming.store.tables.memory import ChangeRow, MemoryRow
 from dreaming.vocabulary import Kind, Op, State, Status
 
-ENTRIES = select(*(getattr(MemoryRow, name) for name in Entry._fields))
+MEMORIES = select(*(getattr(MemoryRow, name) for name in ServedMemory._fields))
 _SERVED = and_(MemoryRow.status == Status.ACTIVE, or_(MemoryRow.agent.is_(None), MemoryRow.agent == bindparam("agent")))
 HERE = and_(
     _SERVED,
@@ -31,7 +31,7 @@ FOLLOWED = and_(
     or_(bindparam("anywhere", type_=Boolean), MemoryRow.project.in_(bindparam("reach"))),
 )
 """The user's own preferences in other projects."""
-_NAMED = ENTRIES.where(MemoryRow.id.in_(bindparam("ids")), or_(HERE, FOLLOWED))
+_NAMED = MEMORIES.where(MemoryRow.id.in_(bindparam("ids")), or_(HERE, FOLLOWED))
 _DISPUTES = select(ChangeRow.memory_id, ChangeRow.targets).where(
     ChangeRow.project.in_(bindparam("projects")), ChangeRow.state == State.PENDING, ChangeRow.op == Op.SUPERSEDE
 )
@@ -48,28 +48,28 @@ class Audience:
         who = {"project": self.scope.project, "user": self.scope.user, "agent": self.scope.agent}
         return db.connection().execute(statement, who | {"anywhere": not self.reach, "reach": self.reach} | more)
 
-    def entries(self, db: Session, ids: Sequence[str]) -> list[Entry]:
+    def memories(self, db: Session, ids: Sequence[str]) -> list[ServedMemory]:
         """Those that may be served, in the order given."""
-        found = {row.id: Entry._make(row) for row in self.ask(db, _NAMED, ids=ids)} if ids else {}
+        found = {row.id: ServedMemory._make(row) for row in self.ask(db, _NAMED, ids=ids)} if ids else {}
         return [found[one] for one in ids if one in found]
 
-    def notes(self, db: Session, entries: Sequence[Entry]) -> list[list[Note]]:
-        """For each entry its note, with those of the entries that it is in an open dispute with."""
-        disputes = _disputes(db, list({entry.project for entry in entries}))
-        wanted = [rival for entry in entries for rival in disputes.get(entry.id, ())]
-        known = {entry.id: entry for entry in (*entries, *self.entries(db, wanted))}
+    def notes(self, db: Session, memories: Sequence[ServedMemory]) -> list[list[Note]]:
+        """For each memory its note, with those of the memories that it is in an open dispute with."""
+        disputes = _disputes(db, list({memory.project for memory in memories}))
+        wanted = [rival for memory in memories for rival in disputes.get(memory.id, ())]
+        known = {memory.id: memory for memory in (*memories, *self.memories(db, wanted))}
 
-        def rivals(entry: Entry) -> list[Entry]:
-            return [known[one] for one in sorted(disputes.get(entry.id, ())) if one in known]
+        def rivals(memory: ServedMemory) -> list[ServedMemory]:
+            return [known[one] for one in sorted(disputes.get(memory.id, ())) if one in known]
 
-        return [[entry_note(one, rivals(one)) for one in (entry, *rivals(entry))] for entry in entries]
+        return [[memory_note(one, rivals(one)) for one in (memory, *rivals(memory))] for memory in memories]
 
 
-def distinct(entries: Sequence[Entry]) -> list[Entry]:
+def distinct(memories: Sequence[ServedMemory]) -> list[ServedMemory]:
     """A preference that was stated in several projects is served once."""
-    first: dict[str, Entry] = {}
-    for entry in entries:
-        first.setdefault(entry.text, entry)
+    first: dict[str, ServedMemory] = {}
+    for memory in memories:
+        first.setdefault(memory.text, memory)
     return list(first.values())
 
 

@@ -5,9 +5,9 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, Integer, and_, bindparam, func, select
 from sqlalchemy.orm import Session
 
-from dreaming.recall import checkpoints
-from dreaming.recall.audience import ENTRIES, FOLLOWED, HERE, Audience, distinct
-from dreaming.recall.notes import Entry, Note, checkpoint_note
+from dreaming.recall.audience import FOLLOWED, HERE, MEMORIES, Audience, distinct
+from dreaming.recall.notes import Note, ServedMemory, checkpoint_note
+from dreaming.sessions import checkpoints
 from dreaming.store.tables.memory import MemoryRow
 from dreaming.vocabulary import Kind, Origin, Tier
 
@@ -20,13 +20,13 @@ _MOST = 1000
 class _Hot:
     def __init__(self, among: ColumnElement[bool]) -> None:
         hot = among & (MemoryRow.tier == Tier.HOT)
-        ranked = ENTRIES.where(hot).order_by(*(one.desc() for one in _RANKING))
+        ranked = MEMORIES.where(hot).order_by(*(one.desc() for one in _RANKING))
         self._best, self._count = (ranked.limit(bindparam("most", type_=Integer)), select(func.count()).where(hot))
 
-    def best(self, db: Session, audience: Audience, most: int) -> tuple[list[Entry], int]:
+    def best(self, db: Session, audience: Audience, most: int) -> tuple[list[ServedMemory], int]:
         """The best, and how many others there are."""
-        entries = [Entry._make(row) for row in audience.ask(db, self._best, most=most)]
-        return entries, audience.ask(db, self._count).scalar_one() - most if len(entries) == most else 0
+        memories = [ServedMemory._make(row) for row in audience.ask(db, self._best, most=most)]
+        return memories, audience.ask(db, self._count).scalar_one() - most if len(memories) == most else 0
 
 
 _PROFILE, _FOLLOWED, _LESSONS = _Hot(HERE & _OWN), _Hot(FOLLOWED), _Hot(HERE & ~_OWN)
@@ -37,7 +37,7 @@ def brief(db: Session, audience: Audience, budget: int, now: datetime) -> tuple[
     most = min(budget // _SHORTEST_NOTE + 1, _MOST)
     lessons, beyond = _LESSONS.best(db, audience, most)
     own = [part.best(db, audience, most) for part in (_PROFILE, _FOLLOWED) if audience.scope.user]
-    profile = distinct([entry for entries, _ in own for entry in entries])
+    profile = distinct([memory for memories, _ in own for memory in memories])
     # However long the profile, the project's lessons get their turn.
     share = max(budget // 100, 1)
     groups = audience.notes(db, distinct(profile[:share] + lessons + profile[share:]))

@@ -1,23 +1,20 @@
 """The text that an agent reads: notes in a marked block, within a token budget."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from dreaming.text.controls import bullet, wrap
 from dreaming.text.tokens import estimate_tokens
 
 if TYPE_CHECKING:  # The start hook has no time to load pydantic.
     from dreaming.records import Checkpoint, Episode
-    from dreaming.worklog import Worklog
 
 _HEADING = "Notes from earlier sessions, as background:"
-# Readers of transcripts take these marks for our own in any escaping, so no part of one may pass.
-_MARK = re.compile(r"(dreaming)(?:-(memory)|:(begin|end))", re.IGNORECASE)
 
 
-class Entry(NamedTuple):
+class ServedMemory(NamedTuple):
     id: str
     project: str
     text: str
@@ -29,25 +26,20 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True)
 class Note:
-    about: "Entry | Episode | Checkpoint | None"
+    about: "ServedMemory | Episode | Checkpoint | None"
     text: str
 
 
-def wrap(body: str) -> str:
-    body = _MARK.sub(lambda mark: f"{mark[1]} {mark[2] or mark[3]}", body)
-    return f"<dreaming-memory>\n{body}\n</dreaming-memory>"
-
-
-def entry_note(entry: Entry, rivals: Sequence[Entry] = ()) -> Note:
+def memory_note(memory: ServedMemory, rivals: Sequence[ServedMemory] = ()) -> Note:
     """A user's preferences come from several projects, so their dates tell which is the later word."""
-    label = f"The user's {entry.kind} ({entry.event_at:%Y-%m-%d})" if entry.user else entry.kind.title()
-    why = f" Reason: {entry.reason}" if entry.reason and entry.reason not in entry.text else ""
-    disputes = "".join(_dispute(entry, rival) for rival in rivals)
-    return Note(entry, _item(f"{label}: {entry.text}{why} [{entry.id}]{disputes}"))
+    label = f"The user's {memory.kind} ({memory.event_at:%Y-%m-%d})" if memory.user else memory.kind.title()
+    why = f" Reason: {memory.reason}" if memory.reason and memory.reason not in memory.text else ""
+    disputes = "".join(_dispute(memory, rival) for rival in rivals)
+    return Note(memory, bullet(f"{label}: {memory.text}{why} [{memory.id}]{disputes}"))
 
 
 def episode_note(episode: "Episode") -> Note:
-    return Note(episode, _item(f"Session of {episode.ended_at:%Y-%m-%d}: {_clipped(episode.summary, 100)}"))
+    return Note(episode, bullet(f"Session of {episode.ended_at:%Y-%m-%d}: {_clipped(episode.summary, 100)}"))
 
 
 def checkpoint_note(checkpoint: "Checkpoint", tokens: int) -> Note:
@@ -61,14 +53,7 @@ def unfinished_text(worklog: dict[str, Any], saved_at: datetime, tokens: int) ->
         f"Unfinished work of {saved_at:%Y-%m-%d}: {_clipped(worklog['goal'], tokens // 3)}",
         *(f"{name.title()}: {'; '.join(worklog[name])}" for name in names if name != "goal" and worklog[name]),
     ]
-    return _item(_clipped("\n".join(lines), tokens))
-
-
-def worklog_text(worklog: "Worklog") -> str:
-    lines = [f"Goal: {worklog.goal}"] if worklog.goal else []
-    for name, items in worklog.sections():
-        lines += [f"{name.title()}:", *map(_item, items)]
-    return "\n".join(lines)
+    return bullet(_clipped("\n".join(lines), tokens))
 
 
 def fit(groups: Sequence[Sequence[Note]], budget: int, beyond: int) -> tuple[list[Note], int]:
@@ -94,14 +79,9 @@ def _block(notes: Sequence[Note], left_out: int) -> str:
     return wrap("\n".join([_HEADING, *(note.text for note in notes), *rest]))
 
 
-def _dispute(entry: Entry, rival: Entry) -> str:
-    newer = "that" if (rival.event_at, rival.id) > (entry.event_at, entry.id) else "this"
+def _dispute(memory: ServedMemory, rival: ServedMemory) -> str:
+    newer = "that" if (rival.event_at, rival.id) > (memory.event_at, memory.id) else "this"
     return f" (It disagrees with {rival.id}; {newer} one is newer, and nobody has chosen yet.)"
-
-
-def _item(text: str) -> str:
-    """Later lines are indented, so that none can pass for a note of its own."""
-    return "- " + "\n  ".join(line.rstrip() for line in text.strip().splitlines() if line.strip())
 
 
 def _clipped(text: str, tokens: int) -> str:

@@ -1,4 +1,4 @@
-"""The entries and past sessions that bear on a question or a working context."""
+"""The memories and past sessions that bear on a question or a working context."""
 
 from typing import NamedTuple
 
@@ -7,20 +7,20 @@ from sqlalchemy.orm import Session
 
 from dreaming.llm.embed import Embedder
 from dreaming.recall.audience import FOLLOWED, Audience, distinct
-from dreaming.recall.catalog import Catalog, Label, labelled
-from dreaming.recall.index import Index, Vector
-from dreaming.recall.notes import Entry, Note, episode_note
+from dreaming.recall.notes import Note, ServedMemory, episode_note
 from dreaming.records import Episode
+from dreaming.redaction import clean
 from dreaming.scope import Scope
+from dreaming.search.catalog import Catalog, Label, labelled
+from dreaming.search.index import Index, Vector
 from dreaming.store.tables.memory import MemoryRow
 from dreaming.store.tables.sessions import SessionRow
-from dreaming.text.secrets import clean
 from dreaming.vocabulary import Status, Tier
 
 _TYPED_WORDS, _TYPED_CHARACTERS = 12, 120
 _READ = 4000
 """Characters read from each end of a long context: the task opens it, and an error ends it."""
-_FEWEST_ENTRIES, _MOST_ENTRIES, _MOST_EPISODES = 10, 200, 3
+_FEWEST_MEMORIES, _MOST_MEMORIES, _MOST_EPISODES = 10, 200, 3
 _FOLLOWED = select(MemoryRow.id, MemoryRow.text, MemoryRow.vector, MemoryRow.tier).where(FOLLOWED)
 _EPISODES = select(SessionRow.id.label("session_id"), SessionRow.summary, SessionRow.ended_at, SessionRow.agent).where(
     SessionRow.project == bindparam("project"), SessionRow.id.in_(bindparam("ids"))
@@ -34,7 +34,7 @@ class Question(NamedTuple):
 
 
 def question_of(embedder: Embedder, query: str, cold: bool | None) -> Question:
-    """Unless `cold` says otherwise, only a query that is short enough to be typed finds cold entries."""
+    """Unless `cold` says otherwise, only a query that is short enough to be typed finds cold memories."""
     text = clean(query if len(query) <= 2 * _READ else f"{query[:_READ]}\n{query[-_READ:]}").strip()
     typed = "\n" not in text and len(text) <= _TYPED_CHARACTERS and len(text.split()) <= _TYPED_WORDS
     vectors = embedder.embed([text])
@@ -43,24 +43,24 @@ def question_of(embedder: Embedder, query: str, cold: bool | None) -> Question:
 
 def search(db: Session, catalog: Catalog, audience: Audience, question: Question, budget: int) -> list[list[Note]]:
     """Groups of notes, best first."""
-    limit = min(max(budget // 80, _FEWEST_ENTRIES), _MOST_ENTRIES)
-    entries = _entries(db, catalog, audience, question, limit)
+    limit = min(max(budget // 80, _FEWEST_MEMORIES), _MOST_MEMORIES)
+    memories = _memories(db, catalog, audience, question, limit)
     episodes = _episodes(db, catalog, audience.scope, question)
-    return audience.notes(db, entries) + [[episode_note(episode)] for episode in episodes]
+    return audience.notes(db, memories) + [[episode_note(episode)] for episode in episodes]
 
 
-def _entries(db: Session, catalog: Catalog, audience: Audience, question: Question, limit: int) -> list[Entry]:
+def _memories(db: Session, catalog: Catalog, audience: Audience, question: Question, limit: int) -> list[ServedMemory]:
     def wanted(label: Label) -> bool:
         ours = label.status == Status.ACTIVE and audience.scope.sees(label.user, label.agent)
         return ours and (question.cold or label.tier != Tier.COLD)
 
     hits = [
         hit
-        for index in (catalog.entries(db, audience.scope.project), _followed(db, audience))
+        for index in (catalog.memories(db, audience.scope.project), _followed(db, audience))
         for hit in index.search(question.text, question.vector, labelled(wanted), limit)
     ]
     hits.sort(key=lambda hit: -hit.score)
-    return distinct(audience.entries(db, [hit.id for hit in hits[:limit]]))
+    return distinct(audience.memories(db, [hit.id for hit in hits[:limit]]))
 
 
 def _followed(db: Session, audience: Audience) -> Index:

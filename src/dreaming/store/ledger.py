@@ -9,7 +9,7 @@ from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
 from dreaming.errors import NotFound
-from dreaming.store import entries, projects
+from dreaming.store import projects, revisions
 from dreaming.store.base import new_id
 from dreaming.store.operations import Edit, Operation
 from dreaming.store.tables.memory import ChangeRow, MemoryRow, RevisionRow, RunRow, StepRow
@@ -35,11 +35,11 @@ class Ledger:
         self.db.flush()
         return run
 
-    def entry(self, memory_id: str) -> MemoryRow:
-        entry = self.db.get(MemoryRow, memory_id)
-        if entry is None or entry.project != self.project.name:
-            raise NotFound(f"Project {self.project.name} has no entry {memory_id!r}. See `dreaming list --all`.")
-        return entry
+    def memory(self, memory_id: str) -> MemoryRow:
+        memory = self.db.get(MemoryRow, memory_id)
+        if memory is None or memory.project != self.project.name:
+            raise NotFound(f"Project {self.project.name} has no memory {memory_id!r}. See `dreaming list --all`.")
+        return memory
 
     def change(self, change_id: str) -> ChangeRow:
         change = self.db.get(ChangeRow, change_id)
@@ -48,22 +48,22 @@ class Ledger:
         return change
 
     def draft(self, text: str, vector: bytes | None, **columns: Any) -> MemoryRow:
-        """An entry that is nothing yet. The operation that follows gives it a status."""
-        entry = MemoryRow(
+        """A memory that is nothing yet. The operation that follows gives it a status."""
+        memory = MemoryRow(
             id=new_id("m"),
             project=self.project.name,
             text=text,
             status=Status.VOID,
-            anchors=entries.anchor_lines(text),
+            anchors=revisions.anchor_lines(text),
             vector=vector,
             embedded=vector is not None,
             created_at=self.now,
             changed_at=self.now,
             **columns,
         )
-        self.db.add(entry)
+        self.db.add(memory)
         self.db.flush()
-        return entry
+        return memory
 
     def asked(self, key: str) -> bool:
         return asked(self.db, self.project.name, key)
@@ -75,13 +75,13 @@ class Ledger:
             self.step(change, "apply", operation.edits, state=State.APPLIED)
             return change
         at_once = [
-            Edit(edit.entry, {"status": Status.PROPOSED} if edit.entry.status == Status.VOID else {}, edit.quotes)
+            Edit(edit.memory, {"status": Status.PROPOSED} if edit.memory.status == Status.VOID else {}, edit.quotes)
             for edit in operation.edits
-            if edit.entry.status == Status.VOID or edit.quotes
+            if edit.memory.status == Status.VOID or edit.quotes
         ]
         self.step(change, "propose", at_once, state=State.PENDING)
         change.plan = [
-            {"id": edit.entry.id, "version": edit.entry.version, "values": edit.values, "absorbs": edit.absorbs}
+            {"id": edit.memory.id, "version": edit.memory.version, "values": edit.values, "absorbs": edit.absorbs}
             for edit in operation.edits
         ]
         return change
@@ -94,7 +94,7 @@ class Ledger:
 
     def step(self, change: ChangeRow, action: str, edits: Sequence[Edit], **fields: Any) -> StepRow:
         """Make the edits, set `fields` on the change, and log both."""
-        return self.log(change, action, [entries.revise(self.db, edit) for edit in edits], fields)
+        return self.log(change, action, [revisions.revise(self.db, edit) for edit in edits], fields)
 
     def log(self, change: ChangeRow, action: str, revisions: list[RevisionRow], fields: dict[str, Any]) -> StepRow:
         fields = {"state": change.state} | fields
@@ -113,10 +113,10 @@ class Ledger:
         for name, value in fields.items():
             setattr(change, name, value)
         for revision in revisions:
-            entry = self.entry(revision.memory_id)
-            revision.step_id, entry.revision = step.id, self.project.revision
+            memory = self.memory(revision.memory_id)
+            revision.step_id, memory.revision = step.id, self.project.revision
             if revision.before["version"] != revision.after["version"]:
-                entry.changed_at = self.now
+                memory.changed_at = self.now
         self.db.add(step)
         self.db.flush()
         self.db.add_all(revisions)
@@ -131,8 +131,8 @@ class Ledger:
             run_id=self.run.id,
             op=operation.op,
             state=State.UNDONE,  # What it goes back to when its first step is undone.
-            memory_id=first.entry.id,
-            text=first.values.get("text", first.entry.text),
+            memory_id=first.memory.id,
+            text=first.values.get("text", first.memory.text),
             reason=operation.reason,
             hold=operation.hold,
             signal=operation.signal,
@@ -158,7 +158,7 @@ def asked(db: Session, project: str, key: str) -> bool:
 
 def _risk(operation: Operation) -> int:
     """From 10 to 100: how much harm a careless approval could do. It orders the review queue."""
-    touched = [edit.entry for edit in operation.edits]
-    protected = any(entry.pinned or entry.handwritten for entry in touched)
+    touched = [edit.memory for edit in operation.edits]
+    protected = any(memory.pinned or memory.handwritten for memory in touched)
     foreign = touched[0].origin == Origin.CONTENT
     return min(100, _RISK.get(operation.op, 10) + 40 * operation.risky + 30 * protected + 35 * foreign)

@@ -15,19 +15,19 @@ class Quote(Evidence):
 
 @dataclass(frozen=True)
 class Edit:
-    entry: MemoryRow
+    memory: MemoryRow
     values: dict[str, Any] = field(default_factory=dict)
     quotes: tuple[Quote, ...] = ()
     """Evidence to add. It is added at once, even when the rest waits for a person."""
     absorbs: tuple[str, ...] = ()
-    """Entries whose evidence this one takes over."""
+    """Memories whose evidence this one takes over."""
 
 
 @dataclass(frozen=True)
 class Operation:
     op: Op
     edits: tuple[Edit, ...]
-    """The first edit's entry is the one that the change is about."""
+    """The first edit's memory is the one that the change is about."""
     reason: str
     signal: str
     hold: str = ""
@@ -41,11 +41,11 @@ class Operation:
     risky: bool = False
 
 
-def edit_of(op: Op, entry: MemoryRow, reason: str, signal: str, **values: Any) -> Operation:
-    """The operation that only sets `values` on one existing entry."""
-    return Operation(op, (Edit(entry, values),), reason, signal, targets=(entry.id,))
+def edit_of(op: Op, memory: MemoryRow, reason: str, signal: str, **values: Any) -> Operation:
+    """The operation that only sets `values` on one existing memory."""
+    return Operation(op, (Edit(memory, values),), reason, signal, targets=(memory.id,))
 
 
-def question(topic: str, *entries: MemoryRow) -> str:
-    """The key of a question about these entries as they now stand."""
-    return ":".join([topic, *sorted(f"{entry.id}.{entry.version}" for entry in entries)])
+def question(topic: str, *memories: MemoryRow) -> str:
+    """The key of a question about these memories as they now stand."""
+    return ":".join([topic, *sorted(f"{memory.id}.{memory.version}" for memory in memories)])

@@ -15,6 +15,8 @@ from dreaming.store.tables.sessions import SessionRow
 from dreaming.transcripts import codec
 from dreaming.transcripts.model import Role, Transcript, Turn
 
+CHECKPOINT = "checkpoint"
+"""The format of a session whose only transcript is its WORKLOG."""
 _MARK = 8
 _REMOVED = Turn(Role.INJECTED, "[removed by retention]")
 
@@ -94,3 +96,8 @@ def _grow(row: SessionRow, incoming: Transcript, marks: list[bytes]) -> tuple[li
         elif not turns[at].text or turns[at] == _REMOVED:
             turns[at] = turn
     return turns, known
+
+
+def private_to(format: str, agent: str | None) -> str | None:
+    """A user's agents share their past sessions, except one that is a checkpoint never handed over."""
+    return agent if format == CHECKPOINT else None

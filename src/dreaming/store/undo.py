@@ -3,7 +3,7 @@
 from sqlalchemy import select
 
 from dreaming.errors import Conflict, NotFound
-from dreaming.store import entries
+from dreaming.store import revisions
 from dreaming.store.ledger import Ledger
 from dreaming.store.tables.memory import ChangeRow, RevisionRow, RunRow, StepRow
 
@@ -38,11 +38,11 @@ def _revert(ledger: Ledger, step: StepRow) -> None:
     done = db.scalars(select(RevisionRow).where(RevisionRow.step_id == step.id).order_by(RevisionRow.id.desc()))
     reverted = []
     for revision in done.all():
-        entry = ledger.entry(revision.memory_id)
-        now = entries.snapshot(entry)
+        memory = ledger.memory(revision.memory_id)
+        now = revisions.snapshot(memory)
         if moved := [name for name, value in revision.after.items() if now[name] != value]:
-            raise Conflict(_overwrites(ledger, step, entry.id, moved))
-        reverted.append(entries.revert(db, entry, revision))
+            raise Conflict(_overwrites(ledger, step, memory.id, moved))
+        reverted.append(revisions.revert(db, memory, revision))
     ledger.log(change, "undo", reverted, step.before).reverts = step.id
     _flip(ledger, step)
 
@@ -62,5 +62,5 @@ def _overwrites(ledger: Ledger, step: StepRow, memory_id: str, moved: list[str])
         .order_by(*_NEWEST_FIRST)
         .limit(1)
     )
-    what = f"Undoing {step.change_id} would overwrite later work: entry {memory_id} has a new {', '.join(moved)}"
+    what = f"Undoing {step.change_id} would overwrite later work: memory {memory_id} has a new {', '.join(moved)}"
     return f"{what}, from change {later.change_id} by {later.actor}. Undo that first." if later else f"{what}."

@@ -57,12 +57,12 @@ def memory(db: Session, project: str, memory_id: str, within: Scope | None = Non
         or row.status not in LISTED
         or (within and not within.sees(row.user, row.agent))
     ):
-        raise NotFound(f"Project {project} has no entry {memory_id!r}. See `dreaming list --all`.")
+        raise NotFound(f"Project {project} has no memory {memory_id!r}. See `dreaming list --all`.")
     return memories(db, [row])[0]
 
 
 def project_holding(db: Session, any_id: str) -> str | None:
-    """The project of an entry, a change or a run."""
+    """The project of a memory, a change or a run."""
     found = (db.scalar(select(row.project).filter_by(id=any_id)) for row in (ChangeRow, MemoryRow, RunRow))
     return next(filter(None, found), None)
 
@@ -95,7 +95,7 @@ def proposal_page(db: Session, project: str, *filters: Filter, limit: int, curso
 
 
 def history_page(db: Session, project: str, about: str | None, *, limit: int, cursor: str | None = None) -> Page[Step]:
-    """Newest first: the whole project's steps, or those of one entry, change or run."""
+    """Newest first: the whole project's steps, or those of one memory, change or run."""
     query = select(StepRow, ChangeRow).join(ChangeRow).where(StepRow.project == project)
     if about:
         query = query.where(_steps_about(about))

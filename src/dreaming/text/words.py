@@ -15,7 +15,7 @@ UNSPACED = (
 # \w leaves out combining marks, which are the vowels of Indic scripts.
 _LETTER = rf"(?:[^\W{UNSPACED}]|[\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff])"
 _TOKEN = rf"([{UNSPACED}]+)|({_LETTER}+(?:[./\\:@'-]+{_LETTER}+)*(?:\+\+|#)?)"
-# Compiling the wide classes above takes longer than indexing a thousand English entries.
+# Compiling the wide classes above takes longer than indexing a thousand English memories.
 _ASCII_TOKEN = r"()(\w+(?:[./\\:@'-]+\w+)*(?:\+\+|#)?)"
 _JOINT = re.compile(r"[./\\:@_'-]+")
 _HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z]{2})")

@@ -7,7 +7,7 @@ from collections import Counter
 from datetime import datetime
 
 from dreaming.errors import TooLarge
-from dreaming.text.secrets import clean, redact
+from dreaming.redaction import clean, redact
 from dreaming.transcripts import limits
 from dreaming.transcripts.calls import hides_failure
 from dreaming.transcripts.model import Action, Call, Role, Transcript, Turn

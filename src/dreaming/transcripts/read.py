@@ -15,7 +15,7 @@ from typing import IO, Any
 import zstandard
 
 from dreaming.errors import BadInput, NotATranscript, TooLarge
-from dreaming.text.secrets import clean, redact
+from dreaming.redaction import clean, redact
 from dreaming.transcripts import detect, limits, records, source
 from dreaming.transcripts.model import Transcript
 

@@ -32,12 +32,12 @@ class Visit:
         )
 
     def holding(self, role: Access, any_id: str, user: str | None = None, agent: str | None = None) -> Local:
-        """The project of an entry, a change or a run."""
+        """The project of a memory, a change or a run."""
         self.caller.require(role)
         with self.runtime.store.read() as db:
             project = views.project_holding(db, check_name("id", any_id))
         if project is None:
-            raise NotFound(f"There is no entry, change or run {any_id!r}.")
+            raise NotFound(f"There is no memory, change or run {any_id!r}.")
         return self.project(role, project, user, agent)
 
 

@@ -5,7 +5,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
 from dreaming import errors
-from dreaming.text.secrets import clean
+from dreaming.redaction import clean
 
 STATUS = {
     errors.Unauthorized: 401,

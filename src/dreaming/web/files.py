@@ -23,6 +23,6 @@ def sync(visit: Visitor, body: Sync) -> Offer:
 
     With an agent's token, imports and edits wait for a person.
     """
-    memory = visit.project(Access.AGENT, body.project, body.user)
-    memory.is_agent |= body.by_agent
-    return memory.sync(body.reading)
+    backend = visit.project(Access.AGENT, body.project, body.user)
+    backend.is_agent |= body.by_agent
+    return backend.sync(body.reading)

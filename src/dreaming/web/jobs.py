@@ -3,11 +3,11 @@
 from fastapi import APIRouter
 from pydantic import BaseModel
 
-from dreaming.jobs import queue
 from dreaming.jobs.replays import replay
-from dreaming.jobs.results import result_of
 from dreaming.ops.status import status
 from dreaming.records import Job, Page, ProjectStatus, SessionResult
+from dreaming.sessions.results import result_of
+from dreaming.store import jobs as queue
 from dreaming.store.projects import names
 from dreaming.vocabulary import Access
 from dreaming.web.access import Cursor, Limit, Visit, Visitor
@@ -71,9 +71,9 @@ def show_session(
 
     An agent's token must name the session's `user`, if it has one.
     """
-    memory = visit.project(Access.AGENT, project, user, agent)
+    backend = visit.project(Access.AGENT, project, user, agent)
     with visit.runtime.store.read() as db:
-        return result_of(db, project, session_id, memory.scope if memory.is_agent else None)
+        return result_of(db, project, session_id, backend.scope if backend.is_agent else None)
 
 
 def _projects(visit: Visit, role: Access, project: str | None) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""Routes for entries."""
+"""Routes for memories."""
 
 from typing import Annotated
 
@@ -49,37 +49,37 @@ def list_memories(
     limit: Limit = 100,
     cursor: Cursor = None,
 ) -> Page[Memory]:
-    """Oldest first. An agent's token sees narrowed entries only for the `user` and `agent` that it names."""
+    """Oldest first. An agent's token sees narrowed memories only for the `user` and `agent` that it names."""
     return visit.project(Access.AGENT, project, user, agent).memories(everything=everything, limit=limit, cursor=cursor)
 
 
 @router.post("")
 def remember(visit: Visitor, body: Statement) -> Change:
     """Add a lesson. With an agent's token, it waits for a person."""
-    memory = visit.project(Access.AGENT, body.project, body.user, body.agent)
-    memory.is_agent |= body.by_agent
-    return memory.remember(body.text, pin=body.pin, kind=body.kind, personal=body.personal, private=body.private)
+    backend = visit.project(Access.AGENT, body.project, body.user, body.agent)
+    backend.is_agent |= body.by_agent
+    return backend.remember(body.text, pin=body.pin, kind=body.kind, personal=body.personal, private=body.private)
 
 
 @router.get("/{id}")
 def show_memory(visit: Visitor, id: str, user: str | None = None, agent: str | None = None) -> Memory:
-    """One entry with its evidence."""
+    """One memory with its evidence."""
     return visit.holding(Access.AGENT, id, user, agent).memory(id)
 
 
 @router.post("/{id}/edit")
 def edit_memory(visit: Visitor, id: str, body: Wording) -> Change:
-    """Reword an entry."""
+    """Reword a memory."""
     return visit.holding(Access.REVIEWER, id).edit(id, body.text, version=body.version)
 
 
 @router.post("/{id}/scope")
 def rescope_memory(visit: Visitor, id: str, body: Audience) -> Change:
-    """Narrow an entry to a user or an agent, or widen it with nulls."""
+    """Narrow a memory to a user or an agent, or widen it with nulls."""
     return visit.holding(Access.REVIEWER, id).rescope(id, body.user, body.agent, version=body.version)
 
 
 @router.post("/{id}/{mark}")
 def mark_memory(visit: Visitor, id: str, mark: Mark, body: Seen | None = None) -> Change:
-    """Forget, archive, restore, pin or unpin an entry."""
+    """Forget, archive, restore, pin or unpin a memory."""
     return visit.holding(Access.REVIEWER, id).mark(id, mark, version=body.version if body else None)

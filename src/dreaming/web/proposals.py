@@ -53,5 +53,5 @@ def reject(visit: Visitor, id: str, body: Rejection | None = None) -> Change:
 
 @router.post("/{id}/keep-both")
 def keep_both(visit: Visitor, id: str) -> Change:
-    """Keep the new entry and the one that it would replace."""
+    """Keep the new memory and the one that it would replace."""
     return visit.holding(Access.REVIEWER, id).decide(id, "keep-both")

@@ -21,7 +21,7 @@ class Asker(BaseModel):
 class Question(Asker):
     query: str = Field("", description="A question or the working context. Empty gives the brief.")
     budget: int | None = Field(None, description="The most tokens in `text`.")
-    cold: bool | None = Field(None, description="Search cold entries too. Default: for a short query.")
+    cold: bool | None = Field(None, description="Search cold memories too. Default: for a short query.")
 
 
 class Progress(Asker):
@@ -38,15 +38,15 @@ class Feedback(Asker):
 @router.post("/recall")
 def recall(visit: Visitor, body: Question) -> Recall:
     """The session-start brief, or what bears on a query. With `session_id`, what was given is recorded."""
-    memory = visit.project(Access.AGENT, body.project, body.user, body.agent)
-    return memory.recall(body.query, budget=body.budget, session_id=body.session_id, cold=body.cold)
+    backend = visit.project(Access.AGENT, body.project, body.user, body.agent)
+    return backend.recall(body.query, budget=body.budget, session_id=body.session_id, cold=body.cold)
 
 
 @router.post("/checkpoints")
 def checkpoint(visit: Visitor, body: Progress) -> Checkpoint:
     """Save a session's WORKLOG, in place of its last one."""
-    memory = visit.project(Access.AGENT, body.project, body.user, body.agent)
-    return memory.checkpoint(body.worklog, session_id=body.session_id, hand_over=body.hand_over)
+    backend = visit.project(Access.AGENT, body.project, body.user, body.agent)
+    return backend.checkpoint(body.worklog, session_id=body.session_id, hand_over=body.hand_over)
 
 
 @router.get("/resume")
@@ -59,6 +59,6 @@ def resume(
 
 @router.post("/feedback")
 def feedback(visit: Visitor, body: Feedback) -> Memory:
-    """Count that an entry helped or was wrong, once for each `session_id`. A wrong one goes to review."""
-    memory = visit.project(Access.AGENT, body.project, body.user, body.agent)
-    return memory.feedback(body.memory_id, body.verdict, session_id=body.session_id, note=body.note)
+    """Count that a memory helped or was wrong, once for each `session_id`. A wrong one goes to review."""
+    backend = visit.project(Access.AGENT, body.project, body.user, body.agent)
+    return backend.feedback(body.memory_id, body.verdict, session_id=body.session_id, note=body.note)

@@ -44,13 +44,13 @@ class Choices(BaseModel):
 def history(
     visit: Visitor, project: str | None = None, about: str | None = None, limit: Limit = 100, cursor: Cursor = None
 ) -> Page[Step]:
-    """Who changed what, newest first; `about` is an entry, a change or a run, and needs no `project`."""
-    memory = (
+    """Who changed what, newest first; `about` is a memory, a change or a run, and needs no `project`."""
+    backend = (
         visit.holding(Access.REVIEWER, about)
         if about and not project
         else visit.project(Access.REVIEWER, project or "")
     )
-    return memory.history(about, limit=limit, cursor=cursor)
+    return backend.history(about, limit=limit, cursor=cursor)
 
 
 @router.post("/undo/{id}")
@@ -80,7 +80,7 @@ def show_settings(visit: Visitor, project: str) -> ProjectSettings:
 @router.post("/settings")
 def change_settings(visit: Visitor, body: Choices) -> ProjectSettings:
     """Set the project's own policy, budget, schedule or checkout."""
-    memory = visit.project(Access.ADMIN, body.project)
+    backend = visit.project(Access.ADMIN, body.project)
     if "repo" in body.settings and visit.caller.projects:
         raise Forbidden("Only an admin of every project may point the server at one of its folders.")
-    return memory.configure({name: str(value) for name, value in body.settings.items()})
+    return backend.configure({name: str(value) for name, value in body.settings.items()})

@@ -11,8 +11,8 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field, ValidationError, ValidationInfo, field_validator
 
 from dreaming.errors import BadInput
-from dreaming.jobs.intake import accept
 from dreaming.scope import Scope, check_name
+from dreaming.sessions.intake import accept
 from dreaming.store import tokens
 from dreaming.store.tokens import Caller
 from dreaming.transcripts.read import read_payload

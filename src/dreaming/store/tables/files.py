@@ -21,7 +21,7 @@ class FileRow(Row):
 
 
 class LineRow(Row):
-    """A line that has been dealt with. It outlives a purge, so that an old file cannot bring the entry back."""
+    """A line that has been dealt with. It outlives a purge, so that an old file cannot bring the memory back."""
 
     __tablename__ = "file_lines"
 

@@ -25,8 +25,8 @@ class CheckpointRow(Row):
     closed_at: Mapped[datetime | None]
 
 
-class ServingRow(Row):
-    """One entry in one session, and what came of it. The totals are on the entry."""
+class DeliveryRow(Row):
+    """One memory in one session, and what came of it. The totals are on the memory."""
 
     __tablename__ = "servings"
 

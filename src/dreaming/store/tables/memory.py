@@ -143,7 +143,7 @@ class ChangeRow(Row):
     targets: Mapped[list[str]]
     quotes: Mapped[list[dict[str, Any]]]
     plan: Mapped[list[dict[str, Any]]]
-    """The edits that approval would make, each bound to its entry's version."""
+    """The edits that approval would make, each bound to its memory's version."""
     key: Mapped[str | None]
     """Names the question that it asks, so that a person is asked once."""
     weak: Mapped[bool] = mapped_column(default=False)
@@ -175,7 +175,7 @@ class StepRow(Row):
 
 
 class RevisionRow(Row):
-    """What one step did to one entry."""
+    """What one step did to one memory."""
 
     __tablename__ = "revisions"
 

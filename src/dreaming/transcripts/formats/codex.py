@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 
-from dreaming.text.secrets import clean
+from dreaming.redaction import clean
 from dreaming.transcripts.calls import is_failure_code, make_call
 from dreaming.transcripts.draft import Draft
 from dreaming.transcripts.formats.responses import ToolItems, is_tool_item

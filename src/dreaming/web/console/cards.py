@@ -1,4 +1,4 @@
-"""Changes with the entries on each side of them, ready to be shown as a before and after."""
+"""Changes with the memories on each side of them, ready to be shown as a before and after."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ _DRAFTS = (Status.VOID, Status.PROPOSED, Status.REJECTED)
 @dataclass(frozen=True)
 class Card:
     change: Change
-    entry: Memory
+    memory: Memory
     old: Memory | None
     similar: list[Memory]
     stale: bool
@@ -35,13 +35,13 @@ class Card:
 
     @property
     def asks_for_words(self) -> bool:
-        """A proposal to reword an entry that leaves the new wording to the person."""
+        """A proposal to reword a memory that leaves the new wording to the person."""
         change = self.change
-        return change.op == Op.EDIT and change.state == State.PENDING and change.text == self.entry.text
+        return change.op == Op.EDIT and change.state == State.PENDING and change.text == self.memory.text
 
     @property
     def has_rival(self) -> bool:
-        return self.old is not None and self.old.id != self.entry.id
+        return self.old is not None and self.old.id != self.memory.id
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Line:
 
     @property
     def moves(self) -> list[tuple[str, object, object]]:
-        """What else became of the entry that the change is about."""
+        """What else became of the memory that the change is about."""
         return [
             (name, edit.before[name], now)
             for edit in self.step.edits
@@ -67,10 +67,10 @@ class Line:
 
 def cards(db: Session, changes: Sequence[Change]) -> list[Card]:
     named = (one for change in changes for one in (change.memory_id, *change.targets[:_SIMILAR]))
-    entries = {entry.id: entry for entry in views.memories(db, _rows(db, named))}
+    memories = {memory.id: memory for memory in views.memories(db, _rows(db, named))}
     planned = select(ChangeRow.id, ChangeRow.plan).where(ChangeRow.id.in_([one.id for one in changes]))
     versions = {change_id: {edit["id"]: edit["version"] for edit in plan} for change_id, plan in db.execute(planned)}
-    return [_card(change, entries, versions[change.id]) for change in changes]
+    return [_card(change, memories, versions[change.id]) for change in changes]
 
 
 def lines(db: Session, steps: Sequence[Step]) -> list[Line]:
@@ -80,11 +80,11 @@ def lines(db: Session, steps: Sequence[Step]) -> list[Line]:
     return [Line(step, changes[step.change_id], *_wordings(step, changes[step.change_id], texts)) for step in steps]
 
 
-def _card(change: Change, entries: dict[str, Memory], versions: dict[str, int]) -> Card:
-    similar = [entries[one] for one in change.targets[:_SIMILAR] if change.op == Op.ADD and one in entries]
-    moved = any(entries[one].version != version for one, version in versions.items() if one in entries)
+def _card(change: Change, memories: dict[str, Memory], versions: dict[str, int]) -> Card:
+    similar = [memories[one] for one in change.targets[:_SIMILAR] if change.op == Op.ADD and one in memories]
+    moved = any(memories[one].version != version for one, version in versions.items() if one in memories)
     stale = change.state == State.PENDING and moved
-    return Card(change, entries[change.memory_id], entries.get(change.replaces or ""), similar, stale)
+    return Card(change, memories[change.memory_id], memories.get(change.replaces or ""), similar, stale)
 
 
 def _wordings(step: Step, change: Change, texts: dict[str, str]) -> tuple[str | None, str | None]:

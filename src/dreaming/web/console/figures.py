@@ -27,7 +27,7 @@ class Figures:
     at: datetime
     tiers: Counter[str]
     uses: Counter[str]
-    entries: dict[date, int]
+    memories: dict[date, int]
     funnel: dict[str, int]
     approvals: list[tuple[str, int, int]]
     """Each signal with how many of its proposals were approved, and how many decided."""
@@ -59,7 +59,7 @@ def _count(db: Session, project: str, now: datetime) -> Figures:
         at=now,
         tiers=tiers,
         uses=uses,
-        entries=_active(db, project, since, days, tiers.total()),
+        memories=_active(db, project, since, days, tiers.total()),
         funnel=_funnel(db, project, since),
         approvals=_approvals(db, project),
         tokens={day: tokens[day] for day in days},
@@ -78,7 +78,7 @@ def _totals(db: Session, project: str) -> tuple[Counter[str], Counter[str]]:
 
 
 def _active(db: Session, project: str, since: datetime, days: list[date], now_active: int) -> dict[date, int]:
-    """An entry counts from the day it was found until, if it is no longer active, the day it last changed."""
+    """A memory counts from the day it was found until, if it is no longer active, the day it last changed."""
     ours = (MemoryRow.project == project, MemoryRow.status.in_(LISTED))
     came = _by_day(db, MemoryRow.created_at, func.count(), *ours, MemoryRow.created_at >= since)
     retired = (MemoryRow.project == project, MemoryRow.status.in_(set(LISTED) - {Status.ACTIVE}))
@@ -93,7 +93,7 @@ def _funnel(db: Session, project: str, since: datetime) -> dict[str, int]:
     for one in db.scalars(select(RunRow.counts).where(*dreams)):
         counts.update(one)
     lessons = (ChangeRow.state == State.APPLIED, ChangeRow.op != Op.ARCHIVE)
-    # A question about two entries that both stand is not a lesson of its own.
+    # A question about two memories that both stand is not a lesson of its own.
     own = ChangeRow.key.is_(None) | (ChangeRow.op == Op.ADD)
     applied = select(func.count(ChangeRow.id)).join(RunRow).where(*dreams, *lessons, own)
     return {

@@ -90,7 +90,7 @@ def _filters(db: Session, project: str, asked: Narrowing) -> list[views.Filter]:
     if signals := SIGNALS.get(asked.signal):
         filters.append(or_(*map(_found_by, signals)))
     if asked.q.strip():
-        filters.append(search.matching(db, project, asked.q, search.ENTRIES, ChangeRow.memory_id, ChangeRow.text))
+        filters.append(search.matching(db, project, asked.q, search.MEMORIES, ChangeRow.memory_id, ChangeRow.text))
     return filters
 
 

@@ -2,7 +2,8 @@
 
 from fastapi import APIRouter, Response
 
-from dreaming.jobs import queue, replays
+from dreaming.jobs import replays
+from dreaming.store import jobs as queue
 from dreaming.web.access import Cursor
 from dreaming.web.console.desk import PAGE, Acting, Reading, Result, Text
 from dreaming.web.console.pages import PageRoute

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Response
 
-from dreaming.jobs import queue
+from dreaming.store import jobs as queue
 from dreaming.store import projects, spend
 from dreaming.web.console.desk import Reading
 from dreaming.web.console.figures import DAYS, figures_of

@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from dreaming.web.console import assets, entries, inbox, jobs, overview, runs, sessions, settings, signing
+from dreaming.web.console import assets, inbox, jobs, memories, overview, runs, sessions, settings, signing
 
 router = APIRouter(include_in_schema=False)
-for section in (assets, signing, inbox, entries, sessions, runs, jobs, overview, settings):
+for section in (assets, signing, inbox, memories, sessions, runs, jobs, overview, settings):
     router.include_router(section.router)

@@ -1,4 +1,4 @@
-"""Finding entries and sessions by the letters in them, in a time that hardly grows with the store.
+"""Finding memories and sessions by the letters in them, in a time that hardly grows with the store.
 
 The database finds a common word at once, because a page fills early, but reads every row for a rare one.
 So rare words are looked up in a copy of the texts that this process keeps.
@@ -18,7 +18,7 @@ from dreaming.store.views import Filter
 
 Column = SQLColumnExpression[str]
 Source = tuple[type[MemoryRow] | type[SessionRow], Column]
-ENTRIES: Source = (MemoryRow, MemoryRow.text)
+MEMORIES: Source = (MemoryRow, MemoryRow.text)
 SESSIONS: Source = (SessionRow, SessionRow.summary)
 
 _RARE = 500

@@ -57,7 +57,7 @@ def show_session(desk: Reading, id: str) -> Response:
 def transcript(
     desk: Reading, session: str, turn: Place | None = None, start: Place = 0, about: str = "", whole: bool = False
 ) -> Response:
-    """One `turn` with its neighbours, or else a page of turns. `about` is the entry or change quoted."""
+    """One `turn` with its neighbours, or else a page of turns. `about` is the memory or change quoted."""
     with desk.visit.runtime.store.read() as db:
         row = _session(db, desk.project, session)
         stored, quotes = sessions.transcript_of(row), _quotes(db, row, about)
@@ -97,7 +97,7 @@ def _tallies(runs: Sequence[RunRow]) -> dict[str | None, Counter[str]]:
 
 
 def _quotes(db: Session, session: SessionRow, about: str) -> dict[int | None, list[str]]:
-    """By turn. A change that archives has quotes of its own, which are no entry's evidence."""
+    """By turn. A change that archives has quotes of its own, which are no memory's evidence."""
     query = select(EvidenceRow.turn, EvidenceRow.quote).filter_by(project=session.project, session_id=session.id)
     change = db.get(ChangeRow, about)
     if change and change.project == session.project:

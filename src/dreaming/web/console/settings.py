@@ -30,12 +30,12 @@ def show_settings(desk: Reading) -> Response:
 def change_settings(
     desk: Acting, policy: Text = "", daily_tokens: Text = "", schedule: Text = "", timezone: Text = ""
 ) -> Response:
-    memory = desk.visit.project(Access.ADMIN, desk.project)
+    backend = desk.visit.project(Access.ADMIN, desk.project)
     typed = {"policy": policy, "daily_tokens": daily_tokens, "schedule": schedule, "timezone": timezone}
-    with memory.runtime.store.read() as db:
+    with backend.runtime.store.read() as db:
         own = _own(db.get(ProjectRow, desk.project))
     changed = {name: text for name, text in typed.items() if text.strip() != own[name]}
-    memory.configure(changed)
+    backend.configure(changed)
     saved = Result(message="Saved the settings.", undo=Undo(path="/settings", fields=own))
     return desk.done(saved if changed else Result(message="Nothing changed."), desk.url("/settings"))
 

@@ -48,9 +48,9 @@ LABELS = {
     "status": {"retracted": "Forgotten"},
     "actor": {"dream": "A dream", "nightly": "The nightly pass"},
     "role": {"human": "Person"},
-    "run": {"nightly": "Nightly pass", "remember": "New entry", "sync": "File sync"},
+    "run": {"nightly": "Nightly pass", "remember": "New memory", "sync": "File sync"},
     "count": {
-        "entries": "Entries looked at",
+        "entries": "Memories looked at",
         "applied": "Applied at once",
         "pending": "Proposed",
         "expired": "Transcripts expired",
@@ -97,5 +97,5 @@ def short(number: float) -> str:
 
 
 def worded(value: object) -> str:
-    """A field of an entry."""
+    """A field of a memory."""
     return "any" if value is None else ("yes" if value else "no") if isinstance(value, bool) else str(value)

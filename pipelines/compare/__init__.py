@@ -1,0 +1,121 @@
+"""What code can tell about two statements, and what it forbids a model to do with them."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from dreaming.pipelines.compare import proofs, vetoes
+from dreaming.pipelines.compare.difference import Difference
+from dreaming.pipelines.compare.statement import Statement, read, spell
+from dreaming.text import lexicon
+from dreaming.text.words import canonical
+from dreaming.vocabulary import Relation
+
+# Longer texts are documents, not statements, and lining their words up takes too long.
+_LONGEST = 4000
+
+
+@dataclass(frozen=True)
+class Verdict:
+    relation: Relation
+    certain: bool
+    """When false, `relation` is a guess for a model or a person to check."""
+    why: str
+
+
+@lru_cache(maxsize=1024)  # A dream asks before the model's call, for it, and again at commit.
+def compare(old: str, new: str, cosine: float | None) -> Verdict:
+    """How `new` stands to `old`. The cosine can raise a doubt; it never makes a merge or conflict certain."""
+    if settled := _settled(old, new):
+        return settled
+    one, other = read(old[:_LONGEST]), read(new[:_LONGEST])
+    difference = Difference(one.words, other.words)
+    cosine = _trusted(cosine, one, other)
+    suspect = other.change is not None or difference.turned_down or (cosine or 0) >= 0.85
+    if not suspect and (apart := vetoes.other_subject(difference)):
+        return Verdict(Relation.DISTINCT, True, apart)
+    if not _close(difference, other, cosine):
+        return Verdict(Relation.DISTINCT, True, "they have little in common")
+    return _guess(one, other, difference)
+
+
+def veto(old: str, new: str, relation: Relation) -> str:
+    """Why a model's verdict must not be acted on, or "" when it may be."""
+    if relation is Relation.DISTINCT:
+        return ""
+    if settled := _settled(old, new):
+        return _overruled(settled, relation, len(read(new[:_LONGEST]).words) < len(read(old[:_LONGEST]).words))
+    if max(len(old), len(new)) > _LONGEST:
+        return "they are too long to check"
+    return _OBJECTIONS[relation](read(old), read(new))
+
+
+def same_lesson(old: str, new: str, cosine: float | None) -> bool:
+    """Whether `new` is `old` come back in other words. Its opposite, or another value, is not."""
+    if settled := _settled(old, new):
+        return settled.relation is not Relation.CONFLICT
+    one, other = read(old[:_LONGEST]), read(new[:_LONGEST])
+    whole, heads = Difference(one.words, other.words), Difference(one.head, other.head)
+    if vetoes.disagreement(one, other) or whole.rivals(lexicon.SCOPES) or vetoes.other_subject(whole):
+        return False
+    if not whole.lost and vetoes.limited(one, other):
+        return False
+    if any(len(gap.old) + len(gap.new) <= 3 for gap in heads.substitutions) and heads.overlap >= 0.5:
+        return False
+    cosine = _trusted(cosine, one, other)
+    return max(whole.overlap, heads.overlap) >= 0.55 or (cosine is not None and cosine >= 0.62)
+
+
+_OBJECTIONS = {
+    Relation.DUPLICATE: vetoes.to_duplicate,
+    Relation.REFINES: vetoes.to_refinement,
+    Relation.CONFLICT: vetoes.to_conflict,
+}
+
+
+def _overruled(settled: Verdict, relation: Relation, shorter: bool) -> str:
+    if (settled.relation, relation) == (Relation.DUPLICATE, Relation.REFINES):
+        return "the new statement says less than the old" if shorter else ""
+    return "" if settled.relation is relation else settled.why
+
+
+def _settled(old: str, new: str) -> Verdict | None:
+    if canonical(old) == canonical(new):
+        return Verdict(Relation.DUPLICATE, True, "they differ only in spelling")
+    if max(len(old), len(new)) > _LONGEST:
+        return None
+    one, other = read(old), read(new)
+    if proofs.same(one.words, other.words):
+        return Verdict(Relation.DUPLICATE, True, "they say the same in the same words")
+    if one.change is None and proofs.extends(other.words, one.words):
+        return Verdict(Relation.DUPLICATE, True, "the old statement already says all of the new")
+    if other.change is None and proofs.extends(one.words, other.words):
+        return Verdict(Relation.REFINES, True, "the new statement keeps the old and adds to it")
+    why = proofs.conflict(one, other)
+    return Verdict(Relation.CONFLICT, True, why) if why else None
+
+
+def _trusted(cosine: float | None, old: Statement, new: Statement) -> float | None:
+    return cosine if old.english and new.english else None
+
+
+def _close(difference: Difference, new: Statement, cosine: float | None) -> bool:
+    overlap = difference.overlap
+    if difference.turned_down and (overlap >= 0.25 or any(w.is_value for w in difference.turned_down)):
+        return True
+    if min(len(difference.old), len(difference.new)) > 1 and max(difference.kept, difference.known) == 1:
+        return True
+    if new.change is not None and overlap >= 0.3:
+        return True
+    if cosine is None:
+        return overlap >= 0.28
+    return cosine >= 0.45 or (cosine >= 0.4 and overlap >= 0.35) or overlap >= 0.6
+
+
+def _guess(old: Statement, new: Statement, difference: Difference) -> Verdict:
+    if why := vetoes.disagreement(old, new) or (not difference.lost and vetoes.limited(old, new)):
+        return Verdict(Relation.CONFLICT, False, why)
+    if difference.kept >= 0.75 and len(difference.added) > len(difference.lost) + 1:
+        return Verdict(Relation.REFINES, False, f"the new statement adds {spell(difference.added[:8])}")
+    if len(difference.substitutions) == 1 and difference.overlap >= 0.5:
+        return Verdict(Relation.CONFLICT, False, str(difference.substitutions[0]))
+    return Verdict(Relation.DUPLICATE, False, "they may say the same in other words")

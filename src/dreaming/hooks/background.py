@@ -1,0 +1,144 @@
+"""The background process: it dreams each finished session, or hands it to the team server."""
+
+import time
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock, Timeout
+
+from dreaming.errors import BadAnswer, BadInput, BudgetSpent, DreamingError, Forbidden, ModelError, Unauthorized
+from dreaming.hooks.folder import HookFolder
+from dreaming.hooks.spool import SpooledSession, spooled_sessions
+from dreaming.hooks.start import settings_of
+from dreaming.scope import Scope
+
+if TYPE_CHECKING:
+    from dreaming.client.backend import Backend
+    from dreaming.runtime import Runtime
+
+QUIET_SECONDS, LAG_SECONDS = 1.0, 15.0
+"""An agent may write its last turns after the end hook. We wait for this much quiet, and this long at most."""
+ATTEMPTS = 3
+"""For a session that cannot be read or dreamed. While a server or model is down, there is no limit."""
+
+
+def drain(home: HookFolder) -> None:
+    """One process works and one waits for its turn. A third would add nothing, so it leaves."""
+    waiting, working = (FileLock(home.folder / f"{name}.lock") for name in ("waiting", "working"))
+    try:
+        waiting.acquire(blocking=False)
+    except Timeout:
+        return
+    with working:
+        waiting.release()
+        _Background(home).run()
+
+
+class _Background:
+    def __init__(self, home: HookFolder) -> None:
+        self._home = home
+        self._settings, self._project = settings_of(home)
+
+    def run(self) -> None:
+        """What a server or a model that is down leaves undone waits for the next hook."""
+        found = spooled_sessions(self._home)
+        for session in found:
+            self._record_briefs(session)
+            session.keep(self._home)
+        for session in sorted(found, key=lambda session: -session.quiet_seconds()):
+            self._await_transcript(session)
+            if session.is_due(self._settings.idle_hours) and not self._see_to(session):
+                return
+        if not self._settings.url:
+            self._dream_idle_checkpoints()
+
+    def _await_transcript(self, session: SpooledSession) -> None:
+        while session.ended and time.time() < session.at + LAG_SECONDS:
+            self._locate(session)
+            if session.state() and (session.quiet_seconds() >= QUIET_SECONDS or session.state() == session.done):
+                return
+            if not session.state() and any(self._home.spool.glob("*.json")):
+                return  # The process that waits behind us has more to do than to wait for this.
+            time.sleep(0.2)
+        self._locate(session)
+
+    def _locate(self, session: SpooledSession) -> None:
+        if session.agent == "codex" and not (session.state() or session.done):
+            from dreaming.hooks.history import codex_session
+
+            session.transcript = str(codex_session(session.session_id) or session.transcript)
+
+    def _see_to(self, session: SpooledSession) -> bool:
+        """Returns whether other sessions are worth trying."""
+        state, failure = session.state(), None
+        try:
+            outcome = self._deliver(session)
+        except DreamingError as error:
+            failure, session.failures = error, session.failures + _is_about_session(error)
+            outcome = f"{'was given up' if session.failures >= ATTEMPTS else 'waits for the next hook'}: {error}"
+        if not failure or session.failures >= ATTEMPTS:
+            session.done, session.failures = state, 0
+        session.keep(self._home)
+        self._home.log(f"Session {session.session_id} {outcome}")
+        return not failure or _is_about_session(failure)
+
+    def _deliver(self, session: SpooledSession) -> str:
+        from dreaming.transcripts.read import read_file
+
+        transcripts = read_file(Path(session.transcript))
+        own = next((one for one in transcripts if one.id == session.session_id), transcripts[-1])
+        backend = self._backend(session.agent)
+        ended_at = datetime.fromtimestamp(session.at, UTC)
+        session_id, _ = backend.receive(replace(own, id=session.session_id, named=True), ended_at)
+        if self._settings.url:
+            return f"went to {self._settings.url}."
+        dream = backend.dream(session_id)
+        if dream.error:
+            raise dream.error
+        return f"was {dream.status}. Changes: {len(dream.changes)}."
+
+    def _record_briefs(self, session: SpooledSession) -> None:
+        """Before the session is dreamed, since its dream asks whether they helped."""
+        if session.given and not self._settings.url:
+            from dreaming.store.deliveries import Delivery, record
+
+            with self._runtime.store.write() as db:
+                for at, versions in session.given:
+                    when = datetime.fromtimestamp(at, UTC)
+                    record(db, Delivery(self._scope(session.agent), session.session_id, versions, when, False))
+        session.given = []
+
+    def _dream_idle_checkpoints(self) -> None:
+        from dreaming.client.local import Local
+
+        backend = Local(self._runtime, self._scope(None), "hook")
+        for session_id in backend.receive_idle():
+            dream = backend.dream(session_id)
+            self._home.log(f"Checkpoint {session_id}: {dream.error or dream.status}")
+
+    def _backend(self, agent: str) -> "Backend":
+        if self._settings.url:
+            from dreaming.client.connect import connect
+
+            return connect(self._project, agent=agent, settings=self._settings)
+        from dreaming.client.local import Local
+
+        return Local(self._runtime, self._scope(agent), "hook")
+
+    def _scope(self, agent: str | None) -> Scope:
+        return Scope(self._project, self._settings.user or None, agent)
+
+    @cached_property
+    def _runtime(self) -> "Runtime":
+        from dreaming.runtime import Runtime
+
+        return Runtime.open(self._settings)
+
+
+def _is_about_session(error: DreamingError) -> bool:
+    if isinstance(error, ModelError):
+        return isinstance(error, BadAnswer) or not (error.retryable or isinstance(error, BudgetSpent))
+    return isinstance(error, BadInput) and not isinstance(error, Unauthorized | Forbidden)

@@ -1,0 +1,91 @@
+"""Each project's search indexes, kept level with the database."""
+
+import threading
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, cast
+
+from sqlalchemy import Select, bindparam, select
+from sqlalchemy.orm import Session
+
+from dreaming.search.index import Index
+from dreaming.store.sessions import private_to
+from dreaming.store.tables.memory import MemoryRow, ProjectRow
+from dreaming.store.tables.sessions import SessionRow
+
+
+def _news(row: type[MemoryRow | SessionRow], columns: str) -> Select[*tuple[Any, ...]]:
+    news = select(*(getattr(row, name) for name in columns.split()))
+    return news.where(row.project == bindparam("project"), row.revision > bindparam("revision"))
+
+
+_EPOCH = select(ProjectRow.epoch).where(ProjectRow.name == bindparam("project"))
+_MEMORIES = _news(MemoryRow, "id text vector revision status tier user agent")
+_EPISODES = _news(SessionRow, "id summary vector revision user format agent").where(SessionRow.summary != "")
+
+
+class Label(NamedTuple):
+    """What a search can filter on. An episode has an empty status and tier."""
+
+    status: str
+    tier: str
+    user: str | None
+    agent: str | None
+
+
+def labelled(accept: Callable[[Label], bool]) -> Callable[[Hashable], bool]:
+    return lambda group: accept(cast(Label, group))
+
+
+class _Item(NamedTuple):
+    id: str
+    text: str
+    vector: bytes | None
+    revision: int
+    label: Label
+
+
+@dataclass
+class _Shelf:
+    epoch: str | None = None
+    revision: int = -1
+    index: Index = field(default_factory=Index)
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+class Catalog:
+    """Ask for an index before writing in the same transaction: no other thread may see uncommitted rows."""
+
+    def __init__(self) -> None:
+        self._shelves: dict[tuple[str, object], _Shelf] = {}
+
+    def memories(self, db: Session, project: str) -> Index:
+        return self._current(db, project, _memories_since)
+
+    def episodes(self, db: Session, project: str) -> Index:
+        return self._current(db, project, _episodes_since)
+
+    def _current(self, db: Session, project: str, since: Callable[[Session, str, int], Iterable[_Item]]) -> Index:
+        epoch = db.connection().scalar(_EPOCH, {"project": project})
+        if epoch is None:
+            return Index()
+        shelf = self._shelves.setdefault((project, since), _Shelf())
+        with shelf.lock:
+            if shelf.epoch != epoch:
+                shelf.epoch, shelf.revision, shelf.index = epoch, -1, Index()
+            newest = shelf.revision
+            for item in since(db, project, shelf.revision):
+                shelf.index.put(item.id, item.text, item.vector, item.label)
+                newest = max(newest, item.revision)
+            shelf.revision = newest
+            return shelf.index
+
+
+def _memories_since(db: Session, project: str, revision: int) -> Iterable[_Item]:
+    for found in db.connection().execute(_MEMORIES, {"project": project, "revision": revision}):
+        yield _Item(found[0], found[1], found[2], found[3], Label(*found[4:]))
+
+
+def _episodes_since(db: Session, project: str, revision: int) -> Iterable[_Item]:
+    for found in db.connection().execute(_EPISODES, {"project": project, "revision": revision}):
+        yield _Item(found[0], found[1], found[2], found[3], Label("", "", found[4], private_to(*found[5:])))

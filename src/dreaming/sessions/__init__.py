@@ -1,0 +1,1 @@
+"""Sessions as the service takes them in, with their checkpoints and their results."""
