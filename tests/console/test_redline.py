@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from dreaming.text.redline import redline
 from dreaming.transcripts.model import Role, Turn
-from dreaming.web.console.excerpts import excerpt
+from dreaming.web.console.diffs import excerpt
 
 texts = st.text("ab -.'\n字é", max_size=30)
 

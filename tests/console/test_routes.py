@@ -9,7 +9,7 @@ from fastapi.routing import APIRoute, iter_route_contexts
 from sqlalchemy import select
 
 from dreaming.store.tables import TABLES
-from dreaming.web.console.pages import PageRoute
+from dreaming.web.console.rendering import PageRoute
 from tests.console.site import RULES
 
 PUBLIC = {

@@ -36,7 +36,7 @@ class Figures:
 
 
 _kept: dict[str | None, Figures] = {}
-"""By the project's epoch, which a purge changes."""
+"""Figures are kept under the project's epoch, which a purge changes."""
 
 
 def figures_of(db: Session, project: str, now: datetime) -> Figures:

@@ -1,98 +1,106 @@
-"""Rendering. Every value is escaped, and no page may load or run anything but the console's own files."""
+"""The routes that show a page. Those that take a form are in `forms`."""
 
-import re
-from collections.abc import Awaitable, Callable
-from functools import partial
-from http import HTTPStatus
-from typing import Any
-from urllib.parse import urlencode
+from typing import Annotated
+from zoneinfo import ZoneInfo
 
-from fastapi import Request, Response
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse, RedirectResponse
-from fastapi.routing import APIRoute
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from cronsim import CronSim
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import RedirectResponse
 
-from dreaming.errors import BadInput, DreamingError, Unauthorized
-from dreaming.text.controls import harmless
-from dreaming.text.redline import redline
-from dreaming.web import errors
-from dreaming.web.console import assets, words
+from dreaming.store import jobs as queue
+from dreaming.store import projects, spend
+from dreaming.web.access import Cursor
+from dreaming.web.console import figures, queries
+from dreaming.web.console.rendering import PageRoute
+from dreaming.web.console.viewer import Reading
 
-HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
-    "X-Content-Type-Options": "nosniff",
-    "Referrer-Policy": "same-origin",
-    "Cache-Control": "no-store",
-}
-_IDS = re.compile(r"\b([mc]\d[0-9a-z]{14})\b")
-
-_templates = Environment(
-    loader=PackageLoader(str(__package__)),
-    autoescape=True,
-    undefined=StrictUndefined,
-    finalize=lambda value: harmless(value) if type(value) is str else value,
-    auto_reload=False,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_templates.globals.update(redline=redline, stamp=assets.STAMP, sources=words.LABELS["source"])
-_templates.filters.update(
-    label=words.label,
-    finder=words.finder,
-    sentence=words.sentence,
-    counted=words.counted,
-    day=words.day,
-    span=words.span,
-    dollars=words.dollars,
-    worded=words.worded,
-    short=words.short,
-    number="{:,}".format,
-    around_ids=_IDS.split,
-)
+router = APIRouter(route_class=PageRoute)
+Place = Annotated[int, Query(ge=0, le=10**9)]
 
 
-def address(request: Request, path: str, /, **query: object) -> str:
-    given = urlencode({name: value for name, value in query.items() if value not in (None, "")})
-    return f"{request.scope.get('root_path', '')}{path}{'?' * bool(given)}{given}"
+@router.get("/")
+def inbox(viewer: Reading, asked: Annotated[queries.InboxFilters, Query()]) -> Response:
+    with viewer.read() as db:
+        return viewer.page(db, "inbox.html", **queries.inbox(db, viewer.project, asked))
 
 
-def local(wanted: str, otherwise: str) -> str:
-    """`wanted` if it is a path on this server, so that a link cannot send a person elsewhere."""
-    return wanted if re.fullmatch(r"/(?![/\\])[!-~]*", wanted) else otherwise
+@router.get("/changes/{id}")
+def change(viewer: Reading, id: str, cursor: Cursor = None) -> Response:
+    with viewer.read() as db:
+        return viewer.page(db, "change.html", **queries.change(db, viewer.project, id, cursor))
 
 
-def render(request: Request, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
-    values = {"url": partial(address, request), "desk": None} | values
-    return HTMLResponse(_templates.get_template(template).render(values), status)
+@router.get("/memory")
+def memories(viewer: Reading, asked: Annotated[queries.MemoryFilters, Query()]) -> Response:
+    with viewer.read() as db:
+        return viewer.page(db, "memories.html", **queries.memories(db, viewer.project, asked))
 
 
-class PageRoute(APIRoute):
-    """A route for a browser: errors are pages too."""
-
-    def get_route_handler(self) -> Callable[[Request], Any]:
-        return partial(_answer, super().get_route_handler())
-
-
-async def _answer(handle: Callable[[Request], Awaitable[Response]], request: Request) -> Response:
-    try:
-        if "\0" in request.scope["path"] or b"%00" in request.scope["query_string"]:
-            raise BadInput("The address holds a NUL character.")
-        response = await handle(request)
-    except RequestValidationError as error:
-        response = await _refusal(request, BadInput(errors.faults(error)))
-    except DreamingError as error:
-        response = await _refusal(request, error)
-    response.headers.update(HEADERS)
-    return response
+@router.get("/memory/{id}")
+def memory(viewer: Reading, id: str, cursor: Cursor = None) -> Response:
+    with viewer.read() as db:
+        if proposal := queries.proposal_of_draft(db, viewer.project, id):
+            return RedirectResponse(viewer.url(f"/changes/{proposal}"), 303)
+        return viewer.page(db, "memory.html", **queries.memory(db, viewer.project, id, cursor))
 
 
-async def _refusal(request: Request, error: DreamingError) -> Response:
-    if isinstance(error, Unauthorized) and request.method == "GET":
-        wanted = f"{request.url.path}?{request.url.query}".removesuffix("?")
-        return RedirectResponse(address(request, "/sign-in", next=wanted if wanted != "/" else ""), 303)
-    form = await request.form()
-    status = HTTPStatus(errors.status_of(error))
-    typed = form.get("text") or form.get("reason")
-    return render(request, "error.html", status, status=status, message=errors.detail_of(error), typed=typed)
+@router.get("/sessions")
+def sessions(viewer: Reading, q: str = "", cursor: Place = 0) -> Response:
+    with viewer.read() as db:
+        return viewer.page(db, "sessions.html", **queries.session_list(db, viewer.project, q, cursor))
+
+
+@router.get("/session")
+def session(viewer: Reading, id: str) -> Response:
+    with viewer.read() as db:
+        return viewer.page(db, "session.html", **queries.session(db, viewer.project, id))
+
+
+@router.get("/transcript")
+def transcript(
+    viewer: Reading, session: str, turn: Place | None = None, start: Place = 0, about: str = "", whole: bool = False
+) -> Response:
+    """The page shows one `turn` with its neighbours, or else many turns. `about` is the memory or change quoted."""
+    with viewer.read() as db:
+        found = queries.transcript(db, viewer.project, session, turn, start, about, whole)
+        return viewer.page(db, "transcript.html", turn=turn, start=start, about=about, whole=whole, **found)
+
+
+@router.get("/runs")
+def runs(viewer: Reading, kind: queries.RunKind = "", cursor: Cursor = None) -> Response:
+    with viewer.read() as db:
+        return viewer.page(db, "runs.html", **queries.runs(db, viewer.project, kind, cursor))
+
+
+@router.get("/runs/{id}")
+def run(viewer: Reading, id: str, cursor: Cursor = None) -> Response:
+    with viewer.read() as db:
+        return viewer.page(db, "run.html", **queries.run(db, viewer.project, id, cursor))
+
+
+@router.get("/jobs")
+def jobs(viewer: Reading, cursor: Cursor = None) -> Response:
+    now = viewer.visit.runtime.clock()
+    with viewer.read() as db:
+        failed = queue.failed(db, [viewer.project], limit=queries.PAGE, cursor=cursor)
+        health = queue.health(db, viewer.project, now)
+        return viewer.page(db, "jobs.html", jobs=failed.items, next=failed.next, health=health, now=now)
+
+
+@router.get("/overview")
+def overview(viewer: Reading) -> Response:
+    runtime, project, now = viewer.visit.runtime, viewer.project, viewer.visit.runtime.clock()
+    with viewer.read() as db:
+        today, budget = spend.today(db, project, now), projects.settings_of(db, project, runtime.settings).daily_tokens
+        live = {"health": queue.health(db, project, now), "today": today, "budget": budget, "now": now}
+        return viewer.page(db, "overview.html", figures=figures.figures_of(db, project, now), **live)
+
+
+@router.get("/settings")
+def settings(viewer: Reading) -> Response:
+    runtime = viewer.visit.runtime
+    with viewer.read() as db:
+        in_force = projects.in_force(db, viewer.project, runtime.settings)
+        schedule = CronSim(in_force.schedule, runtime.clock().astimezone(ZoneInfo(in_force.timezone)))
+        values = {"own": queries.own_settings(db, viewer.project), "server": runtime.settings, "repo": in_force.repo}
+        return viewer.page(db, "settings.html", explained=schedule.explain(), following=next(schedule, None), **values)

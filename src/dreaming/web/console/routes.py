@@ -1,9 +1,23 @@
-"""The console's routers, as one."""
+"""The console's routers as one, with the stylesheet, the script and the icon."""
 
-from fastapi import APIRouter
+from pathlib import PurePath
 
-from dreaming.web.console import assets, inbox, jobs, memories, overview, runs, sessions, settings, signing
+from fastapi import APIRouter, Response
+
+from dreaming.errors import NotFound
+from dreaming.web.console import forms, pages, sign_in
+from dreaming.web.console.rendering import STATIC
+
+_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 router = APIRouter(include_in_schema=False)
-for section in (assets, signing, inbox, memories, sessions, runs, jobs, overview, settings):
+for section in (sign_in, pages, forms):
     router.include_router(section.router)
+
+
+@router.get("/static/{name}")
+def static_file(name: str) -> Response:
+    if name not in STATIC:
+        raise NotFound("There is no such file.")
+    headers = {"Cache-Control": "max-age=31536000"}
+    return Response(STATIC[name], media_type=_TYPES[PurePath(name).suffix], headers=headers)

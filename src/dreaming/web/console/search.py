@@ -64,7 +64,7 @@ _kept: dict[tuple[str, type], _Texts] = {}
 
 
 def matching(db: Session, project: str, query: str, source: Source, row_id: Column, text: Column) -> Filter:
-    """Rows that hold every word, in any case. `row_id` points into `source`, and `text` repeats its text."""
+    """A filter for rows with every word, in any case. `row_id` points into `source`, and `text` repeats its text."""
     words = query.lower().split()[:_WORDS]
     epoch = db.scalar(select(ProjectRow.epoch).filter_by(name=project))
     texts = _kept.get((project, source[0]))

@@ -10,16 +10,16 @@ from dreaming.errors import Forbidden, Throttled, Unauthorized
 from dreaming.store import sign_ins
 from dreaming.web import errors
 from dreaming.web.access import runtime_of
-from dreaming.web.console import pages
-from dreaming.web.console.desk import COOKIE, Acting, Text, require_own_page, set_cookie
+from dreaming.web.console import rendering
+from dreaming.web.console.viewer import COOKIE, Acting, Text, require_own_page, set_cookie
 
 log = logging.getLogger(__name__)
-router = APIRouter(route_class=pages.PageRoute)
+router = APIRouter(route_class=rendering.PageRoute)
 
 
 @router.get("/sign-in")
 def sign_in_page(request: Request, wanted: Annotated[str, Query(alias="next")] = "") -> Response:
-    return pages.render(request, "sign_in.html", wanted=wanted, message="")
+    return rendering.render(request, "sign_in.html", wanted=wanted, message="")
 
 
 @router.post("/sign-in")
@@ -27,17 +27,17 @@ def sign_in(request: Request, token: Text = "", wanted: Annotated[str, Form(alia
     try:
         cookie = _cookie_for(request, token.strip())
     except (Unauthorized, Forbidden, Throttled) as error:
-        return pages.render(request, "sign_in.html", errors.status_of(error), wanted=wanted, message=str(error))
-    response = RedirectResponse(pages.local(wanted, pages.address(request, "/")), 303)
+        return rendering.render(request, "sign_in.html", errors.status_of(error), wanted=wanted, message=str(error))
+    response = RedirectResponse(rendering.local(wanted, rendering.address(request, "/")), 303)
     set_cookie(request, response, COOKIE, cookie, int(sign_ins.LIFETIME.total_seconds()))
     return response
 
 
 @router.post("/sign-out")
-def sign_out(desk: Acting) -> Response:
-    with desk.visit.runtime.store.write() as db:
-        sign_ins.end(db, desk.secret)
-    response = RedirectResponse(pages.address(desk.request, "/sign-in"), 303)
+def sign_out(viewer: Acting) -> Response:
+    with viewer.visit.runtime.store.write() as db:
+        sign_ins.end(db, viewer.secret)
+    response = RedirectResponse(rendering.address(viewer.request, "/sign-in"), 303)
     response.delete_cookie(COOKIE)
     return response
 

@@ -1,7 +1,8 @@
-"""A signed-in person at one project: what every page starts from."""
+"""The viewer: a signed-in person at one project. Every page and form starts from one."""
 
 import base64
 import hmac
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any
@@ -9,22 +10,17 @@ from typing import Annotated, Any
 from fastapi import Depends, Form, Request, Response
 from fastapi.responses import RedirectResponse
 from pydantic import BaseModel, Field
-from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from dreaming.client.local import Local
 from dreaming.errors import Forbidden, NotFound, Unauthorized
 from dreaming.store import projects, sign_ins
-from dreaming.store.tables.memory import ChangeRow
-from dreaming.vocabulary import Access, State
+from dreaming.vocabulary import Access
 from dreaming.web.access import Bearer, Visit, runtime_of, visit_of
-from dreaming.web.console import pages
+from dreaming.web.console import queries, rendering
 
 COOKIE = "dreaming_sign_in"
 _RESULT = "dreaming_result"
-PAGE = 25
-COUNTED = 1000
-"""Counting stops here, so that a long queue costs no more to show than a short one."""
 Text = Annotated[str, Form()]
 Name = Annotated[str, Field(pattern=r"^\w{1,40}$")]
 
@@ -50,7 +46,7 @@ class Result(BaseModel):
 
 
 @dataclass(frozen=True)
-class Desk:
+class Viewer:
     request: Request
     visit: Visit
     secret: str
@@ -58,7 +54,7 @@ class Desk:
     project: str
 
     @property
-    def memory(self) -> Local:
+    def backend(self) -> Local:
         return self.visit.project(Access.REVIEWER, self.project)
 
     @cached_property
@@ -69,25 +65,32 @@ class Desk:
     def back(self) -> str:
         return self.here()
 
+    def read(self) -> AbstractContextManager[Session]:
+        return self.visit.runtime.store.read()
+
     def url(self, path: str, /, **query: object) -> str:
-        return pages.address(self.request, path, **{"project": self.project} | query)
+        return rendering.address(self.request, path, **{"project": self.project} | query)
 
     def here(self, **changed: object) -> str:
-        """This page, with some of its query changed."""
+        """The address of this page, with some of its query changed."""
         path = self.request.url.path.removeprefix(self.request.scope.get("root_path", ""))
         return self.url(path, **{**self.request.query_params, **changed})
 
     def page(self, db: Session, template: str, /, **values: Any) -> Response:
-        waiting = select(ChangeRow.id).filter_by(project=self.project, state=State.PENDING)
-        values |= {"desk": self, "url": self.url, "waiting": count(db, waiting), "result": self._result()}
-        response = pages.render(self.request, template, **values)
+        values |= {
+            "viewer": self,
+            "url": self.url,
+            "waiting": queries.waiting(db, self.project),
+            "result": self._result(),
+        }
+        response = rendering.render(self.request, template, **values)
         if _RESULT in self.request.cookies:
             response.delete_cookie(_RESULT)
         return response
 
     def done(self, result: Result, back: str) -> Response:
         """Go back to the page that the form was on, and say what happened there."""
-        response = RedirectResponse(pages.local(back, self.url("/")), 303)
+        response = RedirectResponse(rendering.local(back, self.url("/")), 303)
         packed = base64.urlsafe_b64encode(result.model_dump_json().encode()).decode().rstrip("=")
         set_cookie(self.request, response, _RESULT, f"{packed}.{self._signed(packed)}", seconds=60)
         return response
@@ -100,11 +103,6 @@ class Desk:
 
     def _signed(self, text: str) -> str:
         return hmac.new(self.secret.encode(), text.encode(), "sha256").hexdigest()
-
-
-def count(db: Session, query: Select[Any]) -> str:
-    found = db.scalars(select(func.count()).select_from(query.limit(COUNTED).subquery())).one()
-    return f"{COUNTED - 1}+" if found == COUNTED else str(found)
 
 
 def set_cookie(request: Request, response: Response, name: str, value: str, seconds: int) -> None:
@@ -124,25 +122,25 @@ def require_own_page(request: Request) -> None:
         raise Forbidden("The form came from another site, so nothing was done.")
 
 
-def reading(request: Request, bearer: Bearer, project: str = "") -> Desk:
+def reading(request: Request, bearer: Bearer, project: str = "") -> Viewer:
     visit, secret = (visit_of(request, bearer), bearer.credentials) if bearer else _signed_in(request)
     visit.caller.require(Access.REVIEWER, project or None)
     with visit.runtime.store.read() as db:
         names = sorted(visit.caller.projects) or projects.names(db) or ["default"]
         if project and project not in names:
             raise NotFound(f"There is no project {project!r}.")
-        return Desk(request, visit, secret, names, project or _first_with_work(db, names))
+        return Viewer(request, visit, secret, names, project or queries.first_with_proposals(db, names))
 
 
-def acting(desk: Annotated[Desk, Depends(reading)], csrf: Text = "") -> Desk:
-    require_own_page(desk.request)
-    if not _same(csrf, desk.csrf):
+def acting(viewer: Annotated[Viewer, Depends(reading)], csrf: Text = "") -> Viewer:
+    require_own_page(viewer.request)
+    if not _same(csrf, viewer.csrf):
         raise Forbidden("The form is from an earlier sign-in, so nothing was done. Reload the page.")
-    return desk
+    return viewer
 
 
-Reading = Annotated[Desk, Depends(reading)]
-Acting = Annotated[Desk, Depends(acting)]
+Reading = Annotated[Viewer, Depends(reading)]
+Acting = Annotated[Viewer, Depends(acting)]
 
 
 def _signed_in(request: Request) -> tuple[Visit, str]:
@@ -152,11 +150,6 @@ def _signed_in(request: Request) -> tuple[Visit, str]:
     if caller is None:
         raise Unauthorized("You are signed out, so nothing was done. Sign in again.")
     return Visit(runtime, caller), cookie
-
-
-def _first_with_work(db: Session, names: list[str]) -> str:
-    waiting = select(ChangeRow.id).filter_by(state=State.PENDING).limit(1)
-    return next((name for name in names if db.scalar(waiting.filter_by(project=name))), names[0])
 
 
 def _same(given: str, expected: str) -> bool:

@@ -1,4 +1,4 @@
-"""What the console calls things."""
+"""The labels that pages give to stored values, and the formats of their dates and numbers."""
 
 from datetime import datetime
 
@@ -65,7 +65,7 @@ def label(word: str, topic: str = "") -> str:
     return LABELS.get(topic, {}).get(word) or word.replace("_", " ").capitalize()
 
 
-def finder(signal: str) -> str:
+def found_by(signal: str) -> str:
     family, _, name = signal.partition(":")
     return f"a {family} ({name})" if name else LABELS["signal"].get(signal, signal)
 
@@ -91,11 +91,17 @@ def dollars(cost: float) -> str:
     return f"${cost:,.2f}" if cost >= 0.1 or not cost else f"${cost:.4f}"
 
 
-def short(number: float) -> str:
+def rounded(number: float) -> str:
     size, letter = next((one for one in ((1e6, "M"), (1e3, "k")) if number >= one[0]), (1, ""))
     return f"{round(number / size, 1):g}{letter}"
 
 
-def worded(value: object) -> str:
-    """A field of a memory."""
+def field_value(value: object) -> str:
     return "any" if value is None else ("yes" if value else "no") if isinstance(value, bool) else str(value)
+
+
+def axis_top(largest: int) -> int:
+    """The top of an axis is a round number at or above its largest value, whose half is whole."""
+    unit: int = 10 ** (len(str(largest)) - 1)
+    tops = (unit * tenths // 10 for tenths in (12, 16, 20, 30, 40, 60, 80, 100))
+    return next(top for top in tops if top >= max(largest, 2) and top % 2 == 0)

@@ -1,6 +1,6 @@
-"""Changes with the memories on each side of them, ready to be shown as a before and after."""
+"""Text with its differences marked: a change as a before and after, and a turn with the words quoted from it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import select
@@ -9,16 +9,22 @@ from sqlalchemy.orm import Session
 from dreaming.records import Change, Memory, Step
 from dreaming.store import views
 from dreaming.store.tables.memory import ChangeRow, MemoryRow
+from dreaming.text.redline import Piece
+from dreaming.transcripts.model import Turn
 from dreaming.vocabulary import Op, State, Status
 
 RISKS = {"high": range(50, 101), "medium": range(30, 50), "low": range(30)}
 _SIMILAR = 3
 _UNTOLD = ("version", "event_at", "text", "successor", "reason", "origin", "handwritten")
 _DRAFTS = (Status.VOID, Status.PROPOSED, Status.REJECTED)
+_LINE = 80
+"""A line takes the room of this many characters, however short it is."""
 
 
 @dataclass(frozen=True)
-class Card:
+class ChangeDiff:
+    """A change with the memories on each side of it."""
+
     change: Change
     memory: Memory
     old: Memory | None
@@ -45,7 +51,7 @@ class Card:
 
 
 @dataclass(frozen=True)
-class Line:
+class StepDiff:
     """One step of the history, as a diff. With neither `before` nor `after`, no wording changed."""
 
     step: Step
@@ -65,26 +71,41 @@ class Line:
         ]
 
 
-def cards(db: Session, changes: Sequence[Change]) -> list[Card]:
+@dataclass(frozen=True)
+class Excerpt:
+    number: int
+    turn: Turn
+    pieces: list[Piece]
+    cut: bool
+
+
+def of_changes(db: Session, changes: Sequence[Change]) -> list[ChangeDiff]:
     named = (one for change in changes for one in (change.memory_id, *change.targets[:_SIMILAR]))
     memories = {memory.id: memory for memory in views.memories(db, _rows(db, named))}
     planned = select(ChangeRow.id, ChangeRow.plan).where(ChangeRow.id.in_([one.id for one in changes]))
     versions = {change_id: {edit["id"]: edit["version"] for edit in plan} for change_id, plan in db.execute(planned)}
-    return [_card(change, memories, versions[change.id]) for change in changes]
+    return [_of_change(change, memories, versions[change.id]) for change in changes]
 
 
-def lines(db: Session, steps: Sequence[Step]) -> list[Line]:
+def of_steps(db: Session, steps: Sequence[Step]) -> list[StepDiff]:
     rows = db.scalars(select(ChangeRow).where(ChangeRow.id.in_([step.change_id for step in steps]))).all()
     changes = {change.id: change for change in views.changes(db, rows)}
     texts = {row.id: row.text for row in _rows(db, filter(None, (one.replaces for one in changes.values())))}
-    return [Line(step, changes[step.change_id], *_wordings(step, changes[step.change_id], texts)) for step in steps]
+    return [StepDiff(step, changes[step.change_id], *_wordings(step, changes[step.change_id], texts)) for step in steps]
 
 
-def _card(change: Change, memories: dict[str, Memory], versions: dict[str, int]) -> Card:
+def excerpt(number: int, turn: Turn, quotes: Sequence[str], room: int) -> Excerpt:
+    """`room` is how many characters to keep at each end of a stretch that is not quoted."""
+    pieces = [piece for piece in _pieces(turn.full_text, quotes) if piece.text]
+    shown = [piece if piece.marked else Piece(_shortened(piece.text, room), False) for piece in pieces]
+    return Excerpt(number, turn, shown, shown != pieces)
+
+
+def _of_change(change: Change, memories: dict[str, Memory], versions: dict[str, int]) -> ChangeDiff:
     similar = [memories[one] for one in change.targets[:_SIMILAR] if change.op == Op.ADD and one in memories]
     moved = any(memories[one].version != version for one, version in versions.items() if one in memories)
     stale = change.state == State.PENDING and moved
-    return Card(change, memories[change.memory_id], memories.get(change.replaces or ""), similar, stale)
+    return ChangeDiff(change, memories[change.memory_id], memories.get(change.replaces or ""), similar, stale)
 
 
 def _wordings(step: Step, change: Change, texts: dict[str, str]) -> tuple[str | None, str | None]:
@@ -106,3 +127,19 @@ def _wordings(step: Step, change: Change, texts: dict[str, str]) -> tuple[str | 
 
 def _rows(db: Session, memory_ids: Iterable[str]) -> Sequence[MemoryRow]:
     return db.scalars(select(MemoryRow).where(MemoryRow.id.in_(set(memory_ids)))).all()
+
+
+def _pieces(text: str, quotes: Sequence[str]) -> Iterator[Piece]:
+    done = 0
+    for start, length in sorted((text.find(quote), len(quote)) for quote in quotes if quote in text):
+        yield Piece(text[done:start], False)
+        yield Piece(text[max(start, done) : start + length], True)
+        done = max(done, start + length)
+    yield Piece(text[done:], False)
+
+
+def _shortened(text: str, room: int) -> str:
+    lines = room // _LINE
+    head, tail = "\n".join(text[:room].split("\n")[:lines]), "\n".join(text[-room:].split("\n")[-lines:])
+    left_out = len(text) - len(head) - len(tail)
+    return text if left_out < 100 else f"{head}\n[… {left_out:,} characters left out …]\n{tail}"

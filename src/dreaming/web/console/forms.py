@@ -1,0 +1,131 @@
+"""The routes that take a form. Each makes one call, and tells the next page what it did."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Response
+
+from dreaming.errors import BadInput, Conflict
+from dreaming.jobs import replays
+from dreaming.records import Change, Decided
+from dreaming.vocabulary import Access, Decision, Kind, Mark, Op, State
+from dreaming.web.console import queries
+from dreaming.web.console.labels import counted
+from dreaming.web.console.rendering import PageRoute
+from dreaming.web.console.viewer import Acting, Name, Result, Text, Undo
+
+router = APIRouter(route_class=PageRoute)
+Version = Annotated[int, Form()]
+
+_DECIDED = {"approve": "Approved", "reject": "Rejected", "keep-both": "Kept both sides of"}
+_PROBLEMS_SHOWN = 4
+_CHANGED = {
+    Op.ADD: "Added the memory.",
+    Op.REINFORCE: "That is remembered already, so it counts as more evidence.",
+    Op.FORGET: "Forgot the memory. It stays out, also reworded.",
+    Op.ARCHIVE: "Archived the memory.",
+    Op.RESTORE: "Restored the memory.",
+    Op.PIN: "Pinned the memory.",
+    Op.UNPIN: "Unpinned the memory.",
+    Op.EDIT: "Saved the new wording.",
+    Op.RESCOPE: "Changed whom the memory is for.",
+}
+
+
+@router.post("/review")
+def review(
+    viewer: Acting,
+    decision: Annotated[Decision, Form()],
+    ids: Annotated[list[Name], Form(default_factory=list, max_length=1000)],
+    text: Text = "",
+    reworded: Annotated[bool, Form()] = False,
+    reason: Text = "",
+    back: Text = "",
+) -> Response:
+    if not ids:
+        raise BadInput("Select at least one proposal first.")
+    if reworded != bool(text.strip()) or (reworded and len(ids) > 1):
+        raise BadInput("Write the new wording, for one proposal at a time.")
+    decided = viewer.backend.decide_many(ids, decision, text=text.replace("\r\n", "\n"), note=reason)
+    if decided.refused and reworded:  # Going back would lose what was typed.
+        raise Conflict(decided.refused[ids[0]])
+    return viewer.done(_decided(decided, decision), back)
+
+
+@router.post("/memory")
+def remember(viewer: Acting, kind: Annotated[Kind, Form()], text: Text = "", back: Text = "") -> Response:
+    return viewer.done(_changed(viewer.backend.remember(text.replace("\r\n", "\n"), kind=kind)), back)
+
+
+@router.post("/memory/{id}/edit")
+def edit(viewer: Acting, id: str, version: Version, text: Text = "", back: Text = "") -> Response:
+    return viewer.done(_changed(viewer.backend.edit(id, text.replace("\r\n", "\n"), version=version)), back)
+
+
+@router.post("/memory/{id}/scope")
+def rescope(viewer: Acting, id: str, version: Version, user: Text = "", agent: Text = "", back: Text = "") -> Response:
+    change = viewer.backend.rescope(id, user.strip() or None, agent.strip() or None, version=version)
+    return viewer.done(_changed(change), back)
+
+
+@router.post("/memory/{id}/{mark}")
+def mark_memory(viewer: Acting, id: str, mark: Mark, version: Version, back: Text = "") -> Response:
+    return viewer.done(_changed(viewer.backend.mark(id, mark, version=version)), back)
+
+
+@router.post("/undo")
+def undo(viewer: Acting, id: Annotated[Name, Form()], back: Text = "") -> Response:
+    undone = viewer.backend.undo(id)
+    message = f"Took back {counted(len(undone.changes), 'change')}."
+    return viewer.done(Result(message=message, undo=Undo.of(undone.run_id, "Redo")), back)
+
+
+@router.post("/nightly")
+def nightly(viewer: Acting) -> Response:
+    night = viewer.backend.nightly()
+    result = Result(
+        message=f"The pass made or proposed {counted(len(night.changes), 'change')}.",
+        undo=Undo.of(night.run_id) if night.changes else None,
+        problems=[night.error[:300]] if night.error else [],
+    )
+    return viewer.done(result, viewer.url(f"/runs/{night.run_id}"))
+
+
+@router.post("/jobs/replay")
+def replay(viewer: Acting, id: Text = "") -> Response:
+    count = replays.replay(viewer.visit.runtime, viewer.project, viewer.visit.caller.name, id or None)
+    viewer.request.app.state.wake()
+    return viewer.done(Result(message=f"Queued {counted(count, 'job')} again."), viewer.url("/jobs"))
+
+
+@router.post("/settings")
+def change_settings(
+    viewer: Acting, policy: Text = "", daily_tokens: Text = "", schedule: Text = "", timezone: Text = ""
+) -> Response:
+    backend = viewer.visit.project(Access.ADMIN, viewer.project)
+    typed = {"policy": policy, "daily_tokens": daily_tokens, "schedule": schedule, "timezone": timezone}
+    with viewer.read() as db:
+        own = queries.own_settings(db, viewer.project)
+    changed = {name: text for name, text in typed.items() if text.strip() != own[name]}
+    backend.configure(changed)
+    saved = Result(message="Saved the settings.", undo=Undo(path="/settings", fields=own))
+    return viewer.done(saved if changed else Result(message="Nothing changed."), viewer.url("/settings"))
+
+
+def _decided(decided: Decided, decision: Decision) -> Result:
+    problems = [why[:300] for why in decided.refused.values()]
+    if len(problems) > _PROBLEMS_SHOWN:
+        problems[_PROBLEMS_SHOWN:] = [f"{len(problems) - _PROBLEMS_SHOWN} more were left out."]
+    if not decided.changes:
+        return Result(message="Not done.", problems=problems)
+    if decided.run_id is None:
+        return Result(message="That was done already, so nothing changed.", problems=problems)
+    message = f"{_DECIDED[decision]} {counted(len(decided.changes), 'proposal')}."
+    return Result(message=message, undo=Undo.of(decided.run_id), problems=problems)
+
+
+def _changed(change: Change) -> Result:
+    if change.state == State.PENDING:
+        return Result(message=f"It waits in the inbox. {change.hold}", undo=Undo.of(change.id))
+    return Result(
+        message=_CHANGED.get(change.op, "Added the memory in place of an older one."), undo=Undo.of(change.run_id)
+    )
