@@ -1,21 +1,33 @@
 """The Python API."""
 
 import builtins
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
 from dreaming.client.connect import connect
+from dreaming.client.local import Local
 from dreaming.errors import BadInput
-from dreaming.records import Change, Checkpoint, Memory, Recall, Resumption
+from dreaming.records import Change, Memory
 from dreaming.scope import project_of
 from dreaming.settings import Settings
-from dreaming.vocabulary import Verdict
-from dreaming.worklog import Worklog
 
 if TYPE_CHECKING:
     from dreaming.pipelines.dream import Dream
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def _forwarded(method: Callable[Concatenate[Local, P], R]) -> Callable[Concatenate["Dreaming", P], R]:
+    @wraps(method)
+    def forward(self: "Dreaming", /, *given: P.args, **named: P.kwargs) -> R:
+        answer: R = getattr(self._backend, method.__name__)(*given, **named)
+        return answer
+
+    return forward
 
 
 class Dreaming:
@@ -47,14 +59,10 @@ class Dreaming:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def recall(
-        self, query: str = "", *, budget: int | None = None, session_id: str | None = None, cold: bool | None = None
-    ) -> Recall:
-        """What bears on a question or a working context, or with none, the brief. Put `.text` in the prompt.
-
-        With `session_id`, that session's dream can tell whether the memories helped.
-        """
-        return self._backend.recall(query, budget=budget, session_id=session_id, cold=cold)
+    recall = _forwarded(Local.recall)
+    checkpoint = _forwarded(Local.checkpoint)
+    resume = _forwarded(Local.resume)
+    feedback = _forwarded(Local.feedback)
 
     def remember(self, text: str, *, personal: bool = False) -> Change:
         """Add a lesson. A `personal` one is only for this user, and follows them into other projects."""
@@ -77,18 +85,6 @@ class Dreaming:
         if dream.error:
             raise dream.error
         return dream
-
-    def checkpoint(self, worklog: Worklog, *, session_id: str | None = None, hand_over: bool = False) -> Checkpoint:
-        """Save where the work stands. Only this agent can resume it, unless it is handed over."""
-        return self._backend.checkpoint(worklog, session_id=session_id, hand_over=hand_over)
-
-    def resume(self, session_id: str | None = None) -> Resumption | None:
-        """A session's WORKLOG, by default the latest unfinished one, with a prompt in `.text`."""
-        return self._backend.resume(session_id)
-
-    def feedback(self, memory_id: str, verdict: Verdict, *, session_id: str | None = None, note: str = "") -> Memory:
-        """Say that a memory "helped" or was "wrong". A wrong one goes to review, with the `note`."""
-        return self._backend.feedback(memory_id, verdict, session_id=session_id, note=note)
 
     def list(self) -> builtins.list[Memory]:
         """The active memories, oldest first."""

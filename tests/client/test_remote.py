@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,6 +10,7 @@ from typer.testing import CliRunner
 from dreaming import Dreaming, Worklog
 from dreaming.cli.app import app
 from dreaming.client.connect import connect
+from dreaming.client.local import Local
 from dreaming.errors import BadInput, Conflict, Forbidden, ModelError, NotFound, Unauthorized, Unavailable
 from dreaming.settings import Settings
 from tests.support.model import Raw
@@ -120,3 +123,19 @@ def test_a_dream_that_fails_on_the_server_is_not_taken_for_an_empty_one(model, t
     model.respond = lambda _: Raw(401, body={"error": {"message": "bad key"}})
     with Service(tmp_path, **model.environment) as service, pytest.raises(ModelError, match=r"(?i)server"):
         Dreaming("demo", url=service.url, token=service.token).dream([{"role": "user", "content": "Always use uv."}])
+
+
+def test_a_server_does_everything_that_a_store_does(service, project):
+    only_in_a_store = {"receive_idle", "undreamed"}
+    admin = remote(service, project)
+    assert {name for name in vars(Local) if name[0] != "_" and not hasattr(admin, name)} == only_in_a_store
+    memory_id = admin.remember("Use pnpm, not npm.").memory_id
+    admin.rescope(memory_id, "ana", None)
+    assert admin.memory(memory_id).user == "ana"
+    proposal = remote(service, project, is_agent=True).remember("Tag each release.").id
+    assert [one.note for one in admin.decide_many([proposal], "reject", note="We do not.").changes] == ["We do not."]
+
+
+def test_a_client_of_a_server_does_not_load_the_store():
+    code = "import sys, dreaming; dreaming.Dreaming('a', url='http://a.test', token='t'); print(*sys.modules)"
+    assert "sqlalchemy" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()

@@ -69,9 +69,9 @@ def grown(snapshot, now):
     """Nothing is ever taken out of the snapshot, or made required in it."""
     merged = {name: dict(parts) for name, parts in snapshot.items()}
     for name, parts in now.items():
-        merged[name] = {part: required and name not in snapshot for part, required in parts.items()} | merged.get(
-            name, {}
-        )
+        for part, required in parts.items():
+            merged.setdefault(name, {}).setdefault(part, required and name not in snapshot)
+        merged.setdefault(name, {})
     return merged
 
 

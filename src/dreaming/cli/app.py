@@ -5,20 +5,7 @@ import sys
 
 import typer
 
-from dreaming.cli import (
-    dreams,
-    evaluating,
-    hooks,
-    jobs,
-    memories,
-    operating,
-    recall,
-    review,
-    service,
-    sync,
-    tokens,
-    upkeep,
-)
+from dreaming.cli import dreams, evaluating, hooks, memories, operating, recall, review, service, sync, tokens, upkeep
 from dreaming.errors import BadInput, DreamingError
 
 app = typer.Typer(
@@ -39,7 +26,7 @@ app.add_typer(upkeep.app)
 app.add_typer(evaluating.app)
 app.add_typer(service.app)
 app.add_typer(operating.app)
-app.add_typer(jobs.app, name="jobs")
+app.add_typer(operating.jobs, name="jobs")
 app.add_typer(tokens.app, name="token")
 
 

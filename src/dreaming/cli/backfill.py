@@ -1,6 +1,7 @@
 """One `dream` command: every session is stored first, then dreamed in the order in which it happened."""
 
 import shlex
+import sys
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -9,13 +10,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import typer
+
 from dreaming.cli import show
-from dreaming.cli.estimate import confirm_cost
 from dreaming.cli.options import connect, local
 from dreaming.cli.terminal import line, note, print_json, warn
 from dreaming.client.backend import Backend
-from dreaming.client.dry_run import DryRun
 from dreaming.client.local import Local
+from dreaming.client.preview import DryRun, estimate
 from dreaming.errors import BadInput, ModelError, NotATranscript, Unauthorized
 from dreaming.hooks.history import sessions_of
 from dreaming.pipelines.dream import Dream
@@ -26,6 +28,7 @@ from dreaming.settings import Settings
 from dreaming.transcripts.gather import Found, Unread, gather
 from dreaming.vocabulary import State
 
+LARGE_SESSIONS, LARGE_TOKENS = 20, 200_000
 GIVE_UP_AFTER = 5
 """Failures in a row, after which the model is taken to be down and the other sessions are kept for later."""
 
@@ -65,7 +68,7 @@ class Backfill:
         """The sessions that agents have kept for this repository, and the unfinished ones."""
         self._project, files = self._project_for(None, None), sessions_of(Path.cwd())
         note(f"Found {len(files)} past sessions of this repository.")
-        confirm_cost(self._runtime, self._project, files, yes=yes)
+        _confirm_cost(self._runtime, self._project, files, yes=yes)
         self.take(files, named=False)
         self._take_unfinished()
 
@@ -162,6 +165,24 @@ class Backfill:
         for project in map(shlex.quote, dict.fromkeys(one.project for one in dreams if one.changes)):
             review = f" and `dreaming review --project {project}`" if states[State.PENDING] else ""
             line(f"Next: `dreaming list --project {project}`{review}.")
+
+
+def _confirm_cost(runtime: Runtime | None, project: str, files: list[Path], *, yes: bool) -> None:
+    """With no runtime, a team server does the work."""
+    if runtime is None:
+        large = len(files) >= LARGE_SESSIONS
+        cost = f"Up to {len(files)} sessions go to the server, whose model dreams the new ones within its budget."
+    elif runtime.chat:
+        usages = estimate(runtime, project, files)
+        total = sum(usages, Usage())
+        large = len(usages) >= LARGE_SESSIONS or total.prompt_tokens >= LARGE_TOKENS
+        cost = f"Estimated cost of {len(usages)} sessions: about {show.cost(total)}."
+    else:
+        return
+    if large:
+        warn(cost)
+    if large and not yes and not (sys.stdin.isatty() and typer.confirm("Go on?", err=True)):
+        raise BadInput("Nothing was dreamed. Add --yes to accept the cost, or name the sessions to dream.")
 
 
 def _changes(dreams: list[Dream]) -> list[Change]:

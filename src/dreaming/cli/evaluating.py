@@ -77,7 +77,7 @@ def backtest(
     """
     from contextlib import closing
 
-    from dreaming.cli import troubles
+    from dreaming.cli import scorecard
     from dreaming.evaluation.backtest import Replay
     from dreaming.evaluation.scratch import Scratch
     from dreaming.settings import Settings
@@ -85,7 +85,7 @@ def backtest(
     settings = Settings.load()
     with closing(Scratch(settings, _model(settings, offline, answers, None))) as scratch:
         result = Replay(scratch, project, note).run(paths)
-    answer(result, as_json, troubles.backtest)
+    answer(result, as_json, scorecard.backtest)
     raise typer.Exit(1 if result.failed else 0)
 
 

@@ -6,7 +6,7 @@ import typer
 
 from dreaming.cli import show
 from dreaming.cli.options import Json, Project, connect, every
-from dreaming.cli.terminal import answer, note, print_json
+from dreaming.cli.terminal import answer, listing, note
 from dreaming.vocabulary import Kind, Mark, State
 
 app = typer.Typer()
@@ -23,15 +23,8 @@ def list_(
     """List the active memories."""
     backend = connect(project)
     memories = list(every(lambda cursor: backend.memories(everything=everything, cursor=cursor)))
-    if as_json:
-        print_json(memories)
-        return
-    for memory in memories:
-        show.memory_line(memory)
-    if not memories:
-        note(
-            f"Project {backend.project} has no memories. Try `dreaming dream`, `dreaming review` or another --project."
-        )
+    empty = f"Project {backend.project} has no memories. Try `dreaming dream`, `dreaming review` or another --project."
+    listing(memories, as_json, show.memory_line, empty)
 
 
 @app.command("show")

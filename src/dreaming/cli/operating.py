@@ -1,26 +1,30 @@
-"""Commands for whoever looks after a store: status, doctor, backup and restore."""
+"""Commands for whoever looks after a store: status, doctor, backup, restore and failed jobs."""
 
 from contextlib import closing
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
+from urllib.parse import quote
 
 import typer
 
 from dreaming.cli import show
-from dreaming.cli.options import Json
-from dreaming.cli.terminal import answer, line, note
+from dreaming.cli.options import Json, every
+from dreaming.cli.terminal import answer, line, listing, note
+from dreaming.errors import BadInput, NotFound
 
 if TYPE_CHECKING:
     from dreaming.client.server import Server
     from dreaming.ops.backup import Manifest
     from dreaming.ops.doctor import Check
-    from dreaming.records import ProjectStatus
+    from dreaming.records import Job, Page, ProjectStatus
     from dreaming.settings import Settings
 
 app = typer.Typer()
 OneProject = Annotated[str | None, typer.Option(metavar="NAME", help="Only this project. Default: all.")]
 Archive = Annotated[Path, typer.Argument(metavar="FILE", help="The backup, a zip archive.")]
+jobs = typer.Typer(help="List failed jobs, and replay them.", no_args_is_help=True)
 
 
 @app.command()
@@ -34,9 +38,8 @@ def status(project: OneProject = None, as_json: Json = False) -> None:
         found = Page[ProjectStatus].model_validate(server.get("/v1/status", project=project)).items
     else:
         found = statuses(Runtime.open(), only(project))
-    answer(found, as_json, _show_statuses)
-    if not found:
-        note("There are no projects yet." if project is None else f"There is no project {project!r} yet.")
+    empty = "There are no projects yet." if project is None else f"There is no project {project!r} yet."
+    listing(found, as_json, _show_status, empty)
 
 
 @app.command()
@@ -83,7 +86,6 @@ def team_server() -> "Server | None":
 
 def own_settings() -> "Settings":
     """For a command that needs the database itself, and must not be taken to have acted on a team server."""
-    from dreaming.errors import BadInput
     from dreaming.settings import Settings
 
     settings = Settings.load()
@@ -98,23 +100,22 @@ def only(project: str | None) -> list[str]:
     return [] if project is None else [check_name("project", project)]
 
 
-def _show_statuses(projects: "list[ProjectStatus]") -> None:
-    for one in projects:
-        oldest = f"; the oldest is from {_when(one.oldest_at)}" if one.oldest_at else ""
-        rows = {
-            "Jobs": f"{one.queued} queued, {one.running} running, {one.failed} failed{oldest}",
-            "Last dream": _when(one.last_dream_at),
-            "Last night": _when(one.last_night_at),
-            "To review": str(one.pending),
-            "Did it help": show.outcomes(one.outcomes),
-            "Today": f"{show.cost(one.today)}; the budget is {one.daily_tokens:,} tokens",
-            "In all": show.cost(one.total),
-        }
-        line((one.project, "bold"))
-        for label, text in rows.items():
-            line((f"{label:<12}", "dim"), text, indent=2)
-        for warning in one.warnings:
-            line((f"Warning: {warning}", "yellow"), indent=2)
+def _show_status(one: "ProjectStatus") -> None:
+    oldest = f"; the oldest is from {_when(one.oldest_at)}" if one.oldest_at else ""
+    rows = {
+        "Jobs": f"{one.queued} queued, {one.running} running, {one.failed} failed{oldest}",
+        "Last dream": _when(one.last_dream_at),
+        "Last night": _when(one.last_night_at),
+        "To review": str(one.pending),
+        "Did it help": show.outcomes(one.outcomes),
+        "Today": f"{show.cost(one.today)}; the budget is {one.daily_tokens:,} tokens",
+        "In all": show.cost(one.total),
+    }
+    line((one.project, "bold"))
+    for label, text in rows.items():
+        line((f"{label:<12}", "dim"), text, indent=2)
+    for warning in one.warnings:
+        line((f"Warning: {warning}", "yellow"), indent=2)
 
 
 def _show_checks(checks: "list[Check]") -> None:
@@ -130,3 +131,69 @@ def _contents(manifest: "Manifest") -> str:
 
 def _when(moment: datetime | None) -> str:
     return f"{moment:%Y-%m-%d %H:%M} UTC" if moment else "never"
+
+
+@jobs.command()
+def failed(project: OneProject = None, as_json: Json = False) -> None:
+    """List the jobs that ran out of attempts, each with its last error. Their sessions are kept."""
+    found = list(every(partial(_failed_page, project)))
+    answer(found, as_json, _show_jobs)
+    note("To try them again: dreaming jobs replay --all" if found else "No job has failed.")
+
+
+@jobs.command()
+def replay(
+    job: Annotated[str | None, typer.Argument(metavar="[ID]", help="A failed or paused job.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Every failed or paused job.")] = False,
+    project: OneProject = None,
+    as_json: Json = False,
+) -> None:
+    """Queue failed or paused jobs again, for `serve` or a worker to run."""
+    if (job is not None) == everything:
+        raise BadInput("Give either a job's id or --all. See `dreaming jobs failed`.")
+    count = _replay(job, project)
+    answer({"replayed": count}, as_json, lambda _: line(f"Jobs queued again: {count}."))
+
+
+def _failed_page(project: str | None, cursor: str | None) -> "Page[Job]":
+    from dreaming.records import Job, Page
+    from dreaming.runtime import Runtime
+    from dreaming.store import jobs as queue
+
+    if server := team_server():
+        return Page[Job].model_validate(server.get("/v1/jobs/failed", project=project, limit=1000, cursor=cursor))
+    with Runtime.open().store.read() as db:
+        return queue.failed(db, only(project), limit=1000, cursor=cursor)
+
+
+def _replay(job_id: str | None, project: str | None) -> int:
+    """With no id, every failed or paused job."""
+    from dreaming.runtime import Runtime, utc_now
+    from dreaming.scope import check_name
+    from dreaming.store import jobs as queue
+
+    if server := team_server():
+        if job_id is None:
+            return int(server.post("/v1/jobs/replay", {"project": project})["replayed"])
+        path = f"/v1/jobs/{quote(check_name('id', job_id), safe='')}"
+        _check_project(server.get(path)["project"], project)
+        server.post(f"{path}/replay", {})
+        return 1
+    with Runtime.open().store.write() as db:
+        if job_id is None:
+            return queue.replay_all(db, only(project), utc_now())
+        _check_project(queue.find(db, job_id).project, project)
+        queue.replay(db, job_id, utc_now())
+    return 1
+
+
+def _check_project(actual: str, named: str | None) -> None:
+    if named not in (None, actual):
+        raise NotFound(f"That job belongs to project {actual}, not to {named}.")
+
+
+def _show_jobs(found: "list[Job]") -> None:
+    for job in found:
+        what = f"session {job.session_id}" if job.session_id else "nightly pass"
+        line((job.id, "dim"), f"  {job.project}, {what}, attempts: {job.attempts}")
+        line((job.error or "", "red"), indent=4)

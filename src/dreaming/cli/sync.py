@@ -8,7 +8,7 @@ import typer
 
 from dreaming.cli import show
 from dreaming.cli.options import Json, Project
-from dreaming.cli.terminal import line, print_json, warn
+from dreaming.cli.terminal import answer, line, warn
 from dreaming.vocabulary import State
 
 if TYPE_CHECKING:
@@ -42,10 +42,7 @@ def sync(
     synced = sync(backend, files, shared=bool(settings.url))
     for text in (*synced.notes, *(f"Error: {error}" for error in synced.errors)):
         warn(text)
-    if as_json:
-        print_json(synced)
-    else:
-        _show(synced, backend.project)
+    answer(synced, as_json, lambda _: _show(synced, backend.project))
     raise typer.Exit(bool(synced.errors))
 
 

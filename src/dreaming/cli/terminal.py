@@ -41,6 +41,16 @@ def answer(value: T, as_json: bool, show: Callable[[T], None]) -> None:
         show(value)
 
 
+def listing(items: list[T], as_json: bool, show: Callable[[T], None], if_none: str) -> None:
+    """A command's results, as JSON or one by one."""
+    if as_json:
+        print_json(items)
+    for item in () if as_json else items:
+        show(item)
+    if not items:
+        note(if_none)
+
+
 def print_json(value: Any) -> None:
     from pydantic_core import to_jsonable_python
 

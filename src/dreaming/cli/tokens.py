@@ -6,13 +6,12 @@ import typer
 
 from dreaming.cli.operating import OneProject, own_settings
 from dreaming.cli.options import Json
-from dreaming.cli.terminal import answer, line, note
+from dreaming.cli.terminal import answer, line, listing, note
 from dreaming.errors import BadInput
 from dreaming.vocabulary import Access
 
 if TYPE_CHECKING:
     from dreaming.runtime import Runtime
-    from dreaming.store.tables.service import TokenRow
 
 app = typer.Typer(help="Make, list and revoke tokens and webhook secrets.", no_args_is_help=True)
 
@@ -40,7 +39,7 @@ def create(
             row, token = tokens.issue_secret(db, name, projects, runtime.clock())
         else:
             row, token = tokens.issue(db, name, role, projects, runtime.clock())
-    answer(_public(row) | {"token": token}, as_json, lambda _: print(token))
+    answer(tokens.public(row) | {"token": token}, as_json, lambda _: print(token))
     note(f"Keep it now: it is not shown again. To revoke it: dreaming token revoke {row.id}")
 
 
@@ -50,10 +49,8 @@ def list_(project: OneProject = None, as_json: Json = False) -> None:
     from dreaming.store import tokens
 
     with _runtime().store.read() as db:
-        found = [_public(row) for row in tokens.listed(db, project)]
-    answer(found, as_json, _show)
-    if not found:
-        note("There are no tokens. Make one with: dreaming token create NAME")
+        found = [tokens.public(row) for row in tokens.listed(db, project)]
+    listing(found, as_json, _show, "There are no tokens. Make one with: dreaming token create NAME")
 
 
 @app.command()
@@ -65,8 +62,8 @@ def revoke(
 
     runtime = _runtime()
     with runtime.store.write() as db:
-        revoked = _public(tokens.revoke(db, wanted, runtime.clock()))
-    answer(revoked, as_json, lambda one: _show([one]))
+        revoked = tokens.public(tokens.revoke(db, wanted, runtime.clock()))
+    answer(revoked, as_json, _show)
 
 
 def _runtime() -> "Runtime":
@@ -75,14 +72,7 @@ def _runtime() -> "Runtime":
     return Runtime.open(own_settings())
 
 
-def _public(row: "TokenRow") -> dict[str, Any]:
-    shown = ("id", "name", "role", "projects", "created_at", "revoked_at")
-    return {name: getattr(row, name) for name in shown} | {"webhook": row.secret is not None}
-
-
-def _show(tokens: list[dict[str, Any]]) -> None:
-    for one in tokens:
-        kind = "webhook secret" if one["webhook"] else one["role"]
-        projects = ", ".join(one["projects"]) or "every project"
-        revoked = "  revoked" if one["revoked_at"] else ""
-        line((one["id"], "dim"), f"  {one['name']}  ({kind}; {projects})", (revoked, "red"))
+def _show(one: dict[str, Any]) -> None:
+    kind = "webhook secret" if one["webhook"] else one["role"]
+    projects = ", ".join(one["projects"]) or "every project"
+    line((one["id"], "dim"), f"  {one['name']}  ({kind}; {projects})", ("  revoked" * bool(one["revoked_at"]), "red"))

@@ -8,7 +8,7 @@ import typer
 
 from dreaming.cli import show
 from dreaming.cli.options import Json, Project, connect
-from dreaming.cli.terminal import answer, line, note, print_json, warn
+from dreaming.cli.terminal import answer, line, listing, note, warn
 from dreaming.errors import BadInput
 
 app = typer.Typer()
@@ -46,13 +46,7 @@ def history(
 ) -> None:
     """Show who changed what, newest first."""
     steps = connect(project, holding=about).history(about, limit=limit).items
-    if as_json:
-        print_json(steps)
-        return
-    for step in steps:
-        show.step(step)
-    if not steps:
-        note("There is no history yet.")
+    listing(steps, as_json, show.step, "There is no history yet.")
 
 
 @app.command()

@@ -1,77 +1,62 @@
-"""What a local store and a team server both do."""
+"""An operation is written once, as a method of `Local` that names its route.
 
-from datetime import datetime
-from typing import TYPE_CHECKING, Protocol
+`Remote` makes its requests from that, and `web.operations` its routes.
+"""
 
-from dreaming.records import (
-    Change,
-    Checkpoint,
-    Memory,
-    Page,
-    ProjectSettings,
-    Purged,
-    Recall,
-    Resumption,
-    RunResult,
-    Step,
-)
-from dreaming.scope import Scope
-from dreaming.vocabulary import Decision, Kind, Mark, Verdict
-from dreaming.worklog import Worklog
+from collections.abc import Callable
+from dataclasses import dataclass
+from inspect import Signature, signature
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+from dreaming.vocabulary import Access
 
 if TYPE_CHECKING:
-    from dreaming.files.exchange import Offer, Reading
-    from dreaming.pipelines.dream import Dream
-    from dreaming.repo.facts import RepoFacts
-    from dreaming.transcripts.model import Transcript
+    from dreaming.client.local import Local
+    from dreaming.client.remote import Remote
+
+Backend: TypeAlias = "Local | Remote"
+F = TypeVar("F", bound=Callable[..., Any])
 
 
-class Backend(Protocol):
-    scope: Scope
-    project: str
+@dataclass(frozen=True)
+class Operation:
+    function: Callable[..., Any]
+    method: str
+    path: str
+    role: Access | None
+    fields: dict[str, Any]
 
-    def recall(
-        self, query: str = "", *, budget: int | None = None, session_id: str | None = None, cold: bool | None = None
-    ) -> Recall: ...
+    @property
+    def signature(self) -> Signature:
+        whole = signature(self.function)
+        return whole.replace(parameters=list(whole.parameters.values())[1:])
 
-    def checkpoint(self, worklog: Worklog, *, session_id: str | None = None, hand_over: bool = False) -> Checkpoint: ...
+    @property
+    def scope_fields(self) -> tuple[str, ...]:
+        """The parts of the scope that a request names. An id in the path tells the project."""
+        project = () if "{id}" in self.path else ("project",)
+        return tuple(filter(self.sends, (*project, "user", "agent"))) if self.role is Access.AGENT else project
 
-    def resume(self, session_id: str | None = None) -> Resumption | None: ...
+    def sends(self, argument: str) -> bool:
+        return self.fields.get(argument) is not False
 
-    def feedback(
-        self, memory_id: str, verdict: Verdict, *, session_id: str | None = None, note: str = ""
-    ) -> Memory: ...
+    def sent_as(self, argument: str) -> str:
+        """An argument's name in the path, query or body. The first one is the path's `id`."""
+        if "{id}" in self.path and argument == next(iter(self.signature.parameters)):
+            return "id"
+        return getattr(self.fields.get(argument), "alias", None) or argument
 
-    def receive(self, transcript: "Transcript", ended_at: datetime | None = None) -> tuple[str, datetime]: ...
 
-    def dream(self, session_id: str) -> "Dream": ...
+def operation(route: str, role: Access | None, **fields: Any) -> Callable[[F], F]:
+    """List a method of `Local`. `role` is the least that may call it, or None if its route is written by hand.
 
-    def sync(self, reading: "Reading") -> "Offer": ...
+    `fields` gives an argument a description, a pydantic `Field`, or False to keep it out of the request.
+    With `by_agent`, a caller may lower its own trust.
+    """
 
-    def memories(self, *, everything: bool = False, limit: int = 1000, cursor: str | None = None) -> Page[Memory]: ...
+    def listed(function: F) -> F:
+        method, path = route.split()
+        vars(function)["operation"] = Operation(function, method, path, role, fields)
+        return function
 
-    def memory(self, memory_id: str) -> Memory: ...
-
-    def remember(
-        self, text: str, *, pin: bool = False, kind: Kind | None = None, personal: bool = False, private: bool = False
-    ) -> Change: ...
-
-    def proposals(self, *, limit: int = 1000, cursor: str | None = None) -> Page[Change]: ...
-
-    def decide(self, change_id: str, decision: Decision, *, text: str = "", note: str = "") -> Change: ...
-
-    def mark(self, memory_id: str, mark: Mark, *, version: int | None = None) -> Change: ...
-
-    def edit(self, memory_id: str, text: str, *, version: int | None = None) -> Change: ...
-
-    def history(self, about: str | None = None, *, limit: int = 50, cursor: str | None = None) -> Page[Step]: ...
-
-    def undo(self, change_or_run: str) -> RunResult: ...
-
-    def nightly(self, *, facts: "RepoFacts | None" = None, as_of: datetime | None = None) -> RunResult: ...
-
-    def purge(self, *, session_id: str | None = None, user: str | None = None) -> Purged: ...
-
-    def configure(self, choices: dict[str, str]) -> ProjectSettings: ...
-
-    def close(self) -> None: ...
+    return listed

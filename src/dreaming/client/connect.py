@@ -1,13 +1,10 @@
 """The way to one project's memory: on the team server if DREAMING_URL is set, and else in the local store."""
 
 import getpass
-from typing import TYPE_CHECKING
 
+from dreaming.client.backend import Backend
 from dreaming.scope import Scope
 from dreaming.settings import Settings
-
-if TYPE_CHECKING:
-    from dreaming.client.backend import Backend
 
 
 def connect(
@@ -17,7 +14,7 @@ def connect(
     agent: str | None = None,
     settings: Settings | None = None,
     is_agent: bool = False,
-) -> "Backend":
+) -> Backend:
     """`user` defaults to DREAMING_USER. With `is_agent`, what is remembered has an agent's trust."""
     settings = settings or Settings.load()
     scope = Scope(project, (settings.user or None) if user is None else user, agent)

@@ -1,11 +1,16 @@
-"""One project's memory in a store that this process can open. It imports late, to keep light calls quick."""
+"""Every operation on one project's memory, as it is done in a store that this process can open.
+
+Imports are late, because `Remote` reads the signatures here and must not load the store.
+"""
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from sqlalchemy import or_
+from pydantic import Field
 
+from dreaming.client.backend import Operation, operation
+from dreaming.files.exchange import Offer, Reading
 from dreaming.records import (
     Change,
     Checkpoint,
@@ -19,24 +24,27 @@ from dreaming.records import (
     RunResult,
     Step,
 )
-from dreaming.runtime import Runtime
 from dreaming.scope import Scope
-from dreaming.store import projects, sessions, views
-from dreaming.store.tables.memory import MemoryRow
-from dreaming.vocabulary import LISTED, Decision, Kind, Mark, Status, Verdict
+from dreaming.vocabulary import LISTED, Access, Decision, Kind, Mark, Status, Verdict
 from dreaming.worklog import Worklog
 
 if TYPE_CHECKING:
-    from dreaming.files.exchange import Offer, Reading
     from dreaming.memory.edit import Editor
     from dreaming.pipelines.dream import Dream
     from dreaming.repo.facts import RepoFacts
+    from dreaming.runtime import Runtime
     from dreaming.transcripts.model import Transcript
+
+AGENT, REVIEWER = Access.AGENT, Access.REVIEWER
+Ids = Sequence[Annotated[str, Field(pattern=r"^\w{1,40}$")]]
+_BY_AGENT = "Give it an agent's trust, as an agent's token always does."
+_SEEN = "The version that you saw. If there is a later one, the answer is 409."
+_WHY = Field(alias="reason", description="For the history.")
 
 
 class Local:
     def __init__(
-        self, runtime: Runtime, scope: Scope, actor: str, *, is_agent: bool = False, reach: tuple[str, ...] = ()
+        self, runtime: "Runtime", scope: Scope, actor: str, *, is_agent: bool = False, reach: tuple[str, ...] = ()
     ) -> None:
         """An agent sees only what is in its scope, and what it remembers waits for a person.
 
@@ -45,28 +53,38 @@ class Local:
         self.runtime, self.scope, self.actor, self.is_agent = runtime, scope, actor, is_agent
         self.project, self.reach = scope.project, reach
 
+    @operation("POST /v1/recall", AGENT, budget="The most tokens in `text`.", cold="Default: only for a short query.")
     def recall(
         self, query: str = "", *, budget: int | None = None, session_id: str | None = None, cold: bool | None = None
     ) -> Recall:
-        """With no query, the brief. With `session_id`, what that session was given is recorded."""
+        """What bears on a question or a working context, or with none, the brief. Put `text` in the prompt.
+
+        With `session_id`, what was given is recorded, so that the session's dream can tell whether it helped.
+        """
         from dreaming.recall.answer import recall
         from dreaming.recall.audience import Audience
 
         return recall(self.runtime, Audience(self.scope, self.reach), query, budget, session_id, cold)
 
+    @operation("POST /v1/checkpoints", AGENT, hand_over="Let the user's other agents resume it.")
     def checkpoint(self, worklog: Worklog, *, session_id: str | None = None, hand_over: bool = False) -> Checkpoint:
+        """Save a session's WORKLOG, in place of its last one. Only this agent can resume it, unless handed over."""
         from dreaming.sessions import checkpoints
 
         with self.runtime.store.write() as db:
             return checkpoints.save(db, self.scope, worklog, session_id, hand_over, self.runtime.clock())
 
+    @operation("GET /v1/resume", AGENT)
     def resume(self, session_id: str | None = None) -> Resumption | None:
+        """A session's WORKLOG, by default the latest unfinished one, with a prompt for carrying on in `text`."""
         from dreaming.sessions import checkpoints
 
         with self.runtime.store.read() as db:
             return checkpoints.resume(db, self.scope, session_id, self.runtime.clock())
 
+    @operation("POST /v1/feedback", AGENT, note="If it was wrong, what is true instead.")
     def feedback(self, memory_id: str, verdict: Verdict, *, session_id: str | None = None, note: str = "") -> Memory:
+        """Count that a memory "helped" or was "wrong", once for each `session_id`. A wrong one goes to review."""
         from dreaming.memory.feedback import feedback
         from dreaming.recall.audience import Audience
 
@@ -84,17 +102,22 @@ class Local:
 
     def receive(self, transcript: "Transcript", ended_at: datetime | None = None) -> tuple[str, datetime]:
         """Store a session. Returns its id and when it ended."""
+        from dreaming.store import sessions
+
         with self.runtime.store.write() as db:
             row = sessions.receive(db, self.scope, transcript, self.runtime.clock(), ended_at)
             return row.id, row.ended_at
 
-    def sync(self, reading: "Reading") -> "Offer":
-        """Apply what was read in a folder's files, and return what to write there."""
+    @operation("POST /v1/sync", AGENT, agent=False, by_agent=_BY_AGENT)
+    def sync(self, reading: Reading) -> Offer:
+        """Apply what was read in a folder's files, and return what to write there. An agent's edits are proposals."""
         from dreaming.pipelines.sync import sync
 
         return sync(self.runtime, self.scope, self.actor, reading, by_agent=self.is_agent)
 
     def undreamed(self) -> list[str]:
+        from dreaming.store import sessions
+
         with self.runtime.store.read() as db:
             return sessions.undreamed(db, self.project)
 
@@ -103,21 +126,29 @@ class Local:
 
         return dream(self.runtime, self.project, session_id)
 
+    @operation("GET /v1/memories", AGENT, everything=Field(alias="all"))
     def memories(self, *, everything: bool = False, limit: int = 1000, cursor: str | None = None) -> Page[Memory]:
+        """Oldest first. An agent sees narrowed memories only for the `user` and `agent` that it names."""
+        from dreaming.store import views
+
         statuses: Sequence[Status] = LISTED if everything else (Status.ACTIVE,)
-        narrowed = ((MemoryRow.user, self.scope.user), (MemoryRow.agent, self.scope.agent))
-        ours = [or_(column.is_(None), column == name) for column, name in narrowed if self.is_agent]
+        ours = views.seen_by(self.scope) if self.is_agent else ()
         with self.runtime.store.read() as db:
             return views.memory_page(db, self.project, *ours, statuses=statuses, limit=limit, cursor=cursor)
 
+    @operation("GET /v1/memories/{id}", AGENT)
     def memory(self, memory_id: str) -> Memory:
+        """One memory with its evidence."""
+        from dreaming.store import views
+
         with self.runtime.store.read() as db:
             return views.memory(db, self.project, memory_id, self.scope if self.is_agent else None)
 
+    @operation("POST /v1/memories", AGENT, by_agent=_BY_AGENT)
     def remember(
         self, text: str, *, pin: bool = False, kind: Kind | None = None, personal: bool = False, private: bool = False
     ) -> Change:
-        """`personal` narrows the memory to this scope's user, and `private` to its agent."""
+        """Add a lesson: if `personal`, only for the user, and if `private`, for the agent. An agent's waits."""
         from dreaming.memory.remember import remember
 
         return remember(
@@ -132,40 +163,58 @@ class Local:
             private=private,
         )
 
+    @operation("GET /v1/proposals", REVIEWER)
     def proposals(self, *, limit: int = 1000, cursor: str | None = None) -> Page[Change]:
+        """What waits for a person, riskiest first."""
+        from dreaming.store import views
+
         with self.runtime.store.read() as db:
             return views.proposal_page(db, self.project, limit=limit, cursor=cursor)
 
+    @operation("POST /v1/proposals/{id}/{decision}", REVIEWER, text="Approve it in these words instead.", note=_WHY)
     def decide(self, change_id: str, decision: Decision, *, text: str = "", note: str = "") -> Change:
+        """Decide on a proposal. It is a conflict (409) when it is stale, or another reviewer was first."""
         from dreaming.memory.review import decide
 
         return decide(self.runtime, self.project, change_id, decision, self.actor, text=text, note=note)
 
-    def decide_many(self, ids: Sequence[str], decision: Decision, *, text: str = "", note: str = "") -> Decided:
-        """One run. A proposal that is refused does not stop the others."""
+    @operation("POST /v1/proposals/bulk", REVIEWER, ids=Field(min_length=1, max_length=1000), text=False, note=_WHY)
+    def decide_many(self, ids: Ids, decision: Decision, *, text: str = "", note: str = "") -> Decided:
+        """Decide on many as one run, which one undo takes back. Stale or decided ones are in `refused`."""
         from dreaming.memory.review import decide_many
 
         done = decide_many(self.runtime, self.project, ids, decision, self.actor, text=text, note=note)
         refused = {change_id: str(error) for change_id, error in done.refused.items()}
         return Decided(run_id=done.run_id, changes=done.changes, refused=refused)
 
+    @operation("POST /v1/memories/{id}/edit", REVIEWER, version=_SEEN)
+    def edit(self, memory_id: str, text: str, *, version: int | None = None) -> Change:
+        """Reword a memory."""
+        return self._editor(version).edit(memory_id, text)
+
+    @operation("POST /v1/memories/{id}/scope", REVIEWER, version=_SEEN)
+    def rescope(self, memory_id: str, user: str | None, agent: str | None, *, version: int | None = None) -> Change:
+        """Narrow a memory to a user or an agent, or widen it with nulls."""
+        return self._editor(version).rescope(memory_id, user, agent)
+
+    @operation("POST /v1/memories/{id}/{mark}", REVIEWER, version=_SEEN)
     def mark(self, memory_id: str, mark: Mark, *, version: int | None = None) -> Change:
+        """Forget, archive, restore, pin or unpin a memory."""
         change: Change = getattr(self._editor(version), mark)(memory_id)
         return change
 
-    def edit(self, memory_id: str, text: str, *, version: int | None = None) -> Change:
-        return self._editor(version).edit(memory_id, text)
-
-    def rescope(self, memory_id: str, user: str | None, agent: str | None, *, version: int | None = None) -> Change:
-        return self._editor(version).rescope(memory_id, user, agent)
-
     def history(self, about: str | None = None, *, limit: int = 50, cursor: str | None = None) -> Page[Step]:
+        from dreaming.store import views
+
         with self.runtime.store.read() as db:
             return views.history_page(db, self.project, about, limit=limit, cursor=cursor)
 
+    @operation("POST /v1/undo/{id}", REVIEWER)
     def undo(self, change_or_run: str) -> RunResult:
+        """Take back a change or a run. It is a conflict (409) when that would overwrite later work."""
         return self._editor().undo(change_or_run)
 
+    @operation("POST /v1/nightly", None)
     def nightly(self, *, facts: "RepoFacts | None" = None, as_of: datetime | None = None) -> RunResult:
         from dreaming.pipelines.nightly import nightly
 
@@ -183,6 +232,8 @@ class Local:
 
     def configure(self, choices: dict[str, str]) -> ProjectSettings:
         """Set the project's own settings from text, and return those in force. An empty text clears one."""
+        from dreaming.store import projects
+
         if choices:
             with self.runtime.ledger(self.project, "settings", self.actor) as ledger:
                 projects.configure(ledger.project, choices)
@@ -198,3 +249,8 @@ class Local:
         from dreaming.memory.edit import Editor
 
         return Editor(self.runtime, self.project, self.actor, version)
+
+
+OPERATIONS: dict[str, Operation] = {
+    name: one.operation for name, one in vars(Local).items() if hasattr(one, "operation")
+}

@@ -1,68 +1,64 @@
 """One project's memory on a team server."""
 
+import time
+from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, get_args
 from urllib.parse import quote
 
-from dreaming.client.server import PATIENT, Server
-from dreaming.errors import NotFound
-from dreaming.records import (
-    Change,
-    Checkpoint,
-    Memory,
-    Page,
-    ProjectSettings,
-    Purged,
-    Recall,
-    Record,
-    Resumption,
-    RunResult,
-    SessionResult,
-    Step,
-)
+from dreaming.client.backend import Operation
+from dreaming.client.local import OPERATIONS
+from dreaming.client.server import PATIENT, TIMEOUT, Server
+from dreaming.errors import ModelError, NotFound
+from dreaming.records import Job, Memory, Page, ProjectSettings, Purged, Record, SessionResult, Step
 from dreaming.scope import Scope, check_name
-from dreaming.vocabulary import Decision, Kind, Mark, Verdict
+from dreaming.vocabulary import JobStatus
 from dreaming.worklog import Worklog
 
 if TYPE_CHECKING:
-    from dreaming.files.exchange import Offer, Reading
     from dreaming.pipelines.dream import Dream
-    from dreaming.repo.facts import RepoFacts
     from dreaming.transcripts.model import Transcript
 
-_UPLOAD_SECONDS = 300
+_UPLOAD_SECONDS, _LONGEST_PAUSE = 300, 2.0
+_SLOW = ("remember", "sync", "nightly")
+_NAMES = ("session_id", "memory_id", "user", "agent", "cursor")
 
 
-class _Receipt(Record):
+class Receipt(Record):
     session_id: str
 
 
 class Remote:
-    """Text is redacted here, so that no secret leaves this machine."""
+    """Has every listed operation of `Local`. Text is redacted here, so that no secret leaves this machine."""
 
     def __init__(self, server: Server, scope: Scope, *, is_agent: bool = False) -> None:
         self.server, self.scope, self.is_agent = server, scope, is_agent
-        self.project = scope.project
-        self._who = {"project": scope.project, "user": scope.user, "agent": scope.agent}
+        self.project, self._who = scope.project, vars(scope)
         self._earlier_runs: dict[str, str | None] = {}
 
-    def recall(
-        self, query: str = "", *, budget: int | None = None, session_id: str | None = None, cold: bool | None = None
-    ) -> Recall:
-        asked = {"query": _redacted(query), "budget": budget, "session_id": session_id, "cold": cold}
-        return self.server.parse(Recall, self.server.post("/v1/recall", self._who | asked))
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        if name not in OPERATIONS:
+            raise AttributeError(f"A team server has no operation {name!r}.")
+        return partial(self._request, OPERATIONS[name])
 
-    def checkpoint(self, worklog: Worklog, *, session_id: str | None = None, hand_over: bool = False) -> Checkpoint:
-        saved = {"worklog": worklog.redacted(), "session_id": session_id, "hand_over": hand_over}
-        return self.server.parse(Checkpoint, self.server.post("/v1/checkpoints", self._who | saved))
-
-    def resume(self, session_id: str | None = None) -> Resumption | None:
-        found = self.server.get("/v1/resume", **self._who, session_id=session_id)
-        return None if found is None else self.server.parse(Resumption, found)
-
-    def feedback(self, memory_id: str, verdict: Verdict, *, session_id: str | None = None, note: str = "") -> Memory:
-        said = {"memory_id": memory_id, "verdict": verdict, "session_id": session_id, "note": _redacted(note)}
-        return self.server.parse(Memory, self.server.post("/v1/feedback", self._who | said))
+    def _request(self, operation: Operation, /, *given: Any, **named: Any) -> Any:
+        call = operation.signature.bind(*given, **named)
+        call.apply_defaults()
+        sent = {name: self._who[name] for name in operation.scope_fields}
+        sent |= {"by_agent": self.is_agent} if "by_agent" in operation.fields else {}
+        path = operation.path
+        for name, value in call.arguments.items():
+            if (part := f"{{{operation.sent_as(name)}}}") in path:
+                path = path.replace(part, _part(value))
+            elif operation.sends(name):
+                sent[operation.sent_as(name)] = value if name in _NAMES else _redacted(value)
+        timeout = PATIENT if operation.function.__name__ in _SLOW else TIMEOUT
+        is_get, record = operation.method == "GET", operation.signature.return_annotation
+        answer = self.server.get(path, **sent) if is_get else self.server.post(path, sent, timeout=timeout)
+        if type(None) in get_args(record):
+            return answer and self.server.parse(get_args(record)[0], answer)
+        return self.server.parse(record, answer)
 
     def receive(self, transcript: "Transcript", ended_at: datetime | None = None) -> tuple[str, datetime]:
         """The server stores the session, and dreams it without being asked again."""
@@ -71,68 +67,28 @@ class Remote:
         session = {"session_id": transcript.id, "ended_at": ended_at, "transcript": to_payload(transcript)}
         earlier_run = self._last_run(transcript.id)
         receipt = self.server.post("/v1/webhooks/session-end", self._who | session, timeout=_UPLOAD_SECONDS)
-        session_id = self.server.parse(_Receipt, receipt).session_id
+        session_id = self.server.parse(Receipt, receipt).session_id
         self._earlier_runs[session_id] = earlier_run
         times = (turn.at for turn in transcript.turns if turn.at)
         return session_id, max(times, default=ended_at or datetime.now(UTC))
 
     def dream(self, session_id: str) -> "Dream":
         """Wait for the server's dream. It was skipped if the last run is the one from before `receive`."""
-        from dreaming.client.waiting import dream_of, wait_for
-
         job_id = self._result(session_id).job_id
-        problem = wait_for(self.server, job_id) if job_id else None
+        problem = _wait_for(self.server, job_id) if job_id else None
         result = self._result(session_id)
-        return dream_of(result, self._earlier_runs.pop(session_id, result.run_id), problem)
+        return _dream_of(result, self._earlier_runs.pop(session_id, result.run_id), problem)
 
-    def sync(self, reading: "Reading") -> "Offer":
-        from dreaming.files.exchange import Offer
-
-        body = self._who | {"reading": reading, "by_agent": self.is_agent}
-        return self.server.parse(Offer, self.server.post("/v1/sync", body, timeout=PATIENT))
-
-    def memories(self, *, everything: bool = False, limit: int = 1000, cursor: str | None = None) -> Page[Memory]:
-        found = self.server.get("/v1/memories", **self._who, all=everything, limit=limit, cursor=cursor)
-        page = self.server.parse(Page[Memory], found)
-        # A reviewer's token is shown everything, also when an agent holds it.
+    def memories(self, **which: Any) -> Page[Memory]:
+        """A reviewer's token is shown everything, also when an agent holds it."""
+        page = self._request(OPERATIONS["memories"], **which)
         ours = [one for one in page.items if not self.is_agent or self.scope.sees(one.user, one.agent)]
         return Page(items=ours, next=page.next)
-
-    def memory(self, memory_id: str) -> Memory:
-        return self.server.parse(Memory, self.server.get(f"/v1/memories/{_part(memory_id)}", **self._who))
-
-    def remember(
-        self, text: str, *, pin: bool = False, kind: Kind | None = None, personal: bool = False, private: bool = False
-    ) -> Change:
-        stated = {"text": _redacted(text), "pin": pin, "kind": kind, "by_agent": self.is_agent}
-        body = self._who | stated | {"personal": personal, "private": private}
-        return self.server.parse(Change, self.server.post("/v1/memories", body, timeout=PATIENT))
-
-    def proposals(self, *, limit: int = 1000, cursor: str | None = None) -> Page[Change]:
-        found = self.server.get("/v1/proposals", project=self.project, limit=limit, cursor=cursor)
-        return self.server.parse(Page[Change], found)
-
-    def decide(self, change_id: str, decision: Decision, *, text: str = "", note: str = "") -> Change:
-        path = f"/v1/proposals/{_part(change_id)}/{decision}"
-        return self._change(path, text=_redacted(text), reason=_redacted(note))
-
-    def mark(self, memory_id: str, mark: Mark, *, version: int | None = None) -> Change:
-        return self._change(f"/v1/memories/{_part(memory_id)}/{mark}", version=version)
-
-    def edit(self, memory_id: str, text: str, *, version: int | None = None) -> Change:
-        return self._change(f"/v1/memories/{_part(memory_id)}/edit", text=_redacted(text), version=version)
 
     def history(self, about: str | None = None, *, limit: int = 50, cursor: str | None = None) -> Page[Step]:
         project = None if about else self.project
         found = self.server.get("/v1/history", project=project, about=about, limit=limit, cursor=cursor)
         return self.server.parse(Page[Step], found)
-
-    def undo(self, change_or_run: str) -> RunResult:
-        return self.server.parse(RunResult, self.server.post(f"/v1/undo/{_part(change_or_run)}", {}))
-
-    def nightly(self, *, facts: "RepoFacts | None" = None, as_of: datetime | None = None) -> RunResult:
-        body = {"project": self.project, "facts": facts, "as_of": as_of}
-        return self.server.parse(RunResult, self.server.post("/v1/nightly", body, timeout=PATIENT))
 
     def purge(self, *, session_id: str | None = None, user: str | None = None) -> Purged:
         whole = session_id is None and user is None
@@ -160,19 +116,54 @@ class Remote:
         except NotFound:
             return None
 
-    def _change(self, path: str, **body: Any) -> Change:
-        return self.server.parse(Change, self.server.post(path, body))
+
+def _part(word: str) -> str:
+    if not check_name("id", word).replace("-", "").isalnum():  # Escaped or not, a slash would lead to another route.
+        raise NotFound(f"There is no memory, change or run {word!r}.")
+    return quote(word)
 
 
-def _part(any_id: str) -> str:
-    if not check_name("id", any_id).isalnum():  # Escaped or not, a slash would lead to another route.
-        raise NotFound(f"There is no memory, change or run {any_id!r}.")
-    return quote(any_id)
+def _redacted(value: Any) -> Any:
+    if value and type(value) is str:
+        from dreaming.redaction import redact
+
+        return redact(value)
+    return value.redacted() if isinstance(value, Worklog) else value
 
 
-def _redacted(text: str) -> str:
-    if not text:
-        return text
-    from dreaming.redaction import redact
+def _wait_for(server: Server, job_id: str) -> str | None:
+    """Until the job ends, fails once or is paused. Returns why it is not done."""
+    deadline, pause = time.monotonic() + PATIENT, 0.05
+    while time.monotonic() < deadline:
+        job = Job.model_validate(server.get(f"/v1/jobs/{job_id}"))
+        if job.status is JobStatus.DONE:
+            return None
+        if job.status is JobStatus.FAILED:
+            return f"{job.error} On the server, job {job.id} can be replayed."
+        if job.status is JobStatus.QUEUED and (why := _delay(server, job, long=pause == _LONGEST_PAUSE)):
+            return f"{why} The server tries again later."
+        time.sleep(pause)
+        pause = min(pause * 1.5, _LONGEST_PAUSE)
+    return f"Job {job_id} has not ended within an hour. See `dreaming status`."
 
-    return redact(text)
+
+def _dream_of(result: SessionResult, earlier_run: str | None, problem: str | None) -> "Dream":
+    from dreaming.pipelines.dream import Dream
+    from dreaming.pipelines.types import Dropped
+
+    worklog = Worklog.model_validate(result.worklog) if result.worklog else None
+    if problem:
+        return Dream(result.id, result.project, "failed", usage=result.usage, error=ModelError(problem))
+    if result.run_id == earlier_run:
+        return Dream(result.id, result.project, "skipped", worklog)
+    dropped = [Dropped(one.text, one.reason, one.quote) for one in result.dropped]
+    learned = (result.run_id, result.changes, dropped, result.notes, result.usage)
+    return Dream(result.id, result.project, "dreamed", worklog, *learned)
+
+
+def _delay(server: Server, job: Job, *, long: bool) -> str | None:
+    """Its own failure, or, after a long wait, a spent budget that pauses its whole project."""
+    if job.error:
+        return job.error
+    projects = server.get("/v1/status", project=job.project)["items"] if long else []
+    return next((str(one["paused"]) for one in projects if one["paused"]), None)

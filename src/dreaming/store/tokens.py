@@ -6,6 +6,7 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
@@ -69,6 +70,12 @@ def listed(db: Session, project: str | None) -> list[TokenRow]:
     """All of them, or those that are good for `project`."""
     rows = db.scalars(select(TokenRow).order_by(TokenRow.id))
     return [row for row in rows if project is None or not row.projects or project in row.projects]
+
+
+def public(row: TokenRow) -> dict[str, Any]:
+    """What may be shown of a token."""
+    shown = ("id", "name", "role", "projects", "created_at", "revoked_at")
+    return {name: getattr(row, name) for name in shown} | {"webhook": row.secret is not None}
 
 
 def revoke(db: Session, token_id: str, now: datetime) -> TokenRow:

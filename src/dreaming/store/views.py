@@ -61,6 +61,12 @@ def memory(db: Session, project: str, memory_id: str, within: Scope | None = Non
     return memories(db, [row])[0]
 
 
+def seen_by(scope: Scope) -> list[Filter]:
+    """Filters that leave out the memories of other users and agents."""
+    narrowed = ((MemoryRow.user, scope.user), (MemoryRow.agent, scope.agent))
+    return [or_(column.is_(None), column == name) for column, name in narrowed]
+
+
 def project_holding(db: Session, any_id: str) -> str | None:
     """The project of a memory, a change or a run."""
     found = (db.scalar(select(row.project).filter_by(id=any_id)) for row in (ChangeRow, MemoryRow, RunRow))

@@ -8,7 +8,7 @@ from fastapi_offline import FastAPIOffline
 
 from dreaming.errors import DreamingError
 from dreaming.runtime import Runtime
-from dreaming.web import bodies, errors, files, health, jobs, memories, proposals, recall, traffic, upkeep, webhook
+from dreaming.web import bodies, errors, health, jobs, operations, traffic, upkeep, webhook
 from dreaming.web.console import routes as console
 
 
@@ -20,13 +20,6 @@ def create_app(runtime: Runtime) -> FastAPI:
     app.add_middleware(traffic.Traffic)
     app.add_exception_handler(DreamingError, errors.refusal)
     app.add_exception_handler(RequestValidationError, errors.invalid)
-    app.include_router(webhook.router)
-    app.include_router(health.router)
-    app.include_router(memories.router)
-    app.include_router(proposals.router)
-    app.include_router(recall.router)
-    app.include_router(files.router)
-    app.include_router(upkeep.router)
-    app.include_router(jobs.router)
-    app.include_router(console.router)
+    for routes in (webhook, health, operations, upkeep, jobs, console):
+        app.include_router(routes.router)
     return app

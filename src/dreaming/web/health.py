@@ -7,6 +7,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from dreaming.ops.doctor import check_redis
 from dreaming.ops.metrics import ProjectMetrics
 from dreaming.ops.status import status
+from dreaming.store import jobs as queue
 from dreaming.web import traffic
 from dreaming.web.access import Visitor
 
@@ -25,7 +26,7 @@ def ready(visit: Visitor) -> dict[str, str]:
     settings = visit.runtime.settings
     redis = ("ok" if check_redis(settings).ok else "down") if settings.redis_url else "unused"
     with visit.runtime.store.read() as db:
-        db.connection().exec_driver_sql("SELECT 1 FROM jobs LIMIT 1")
+        queue.failed(db, (), limit=1)  # Any small read shows that the database answers.
     return {"status": "degraded" if redis == "down" else "ok", "database": "ok", "redis": redis}
 
 

@@ -1,4 +1,4 @@
-"""Routes on a project as a whole."""
+"""Routes on a project as a whole, which need more than `web.operations` can make from a signature."""
 
 from typing import Literal, Self
 
@@ -45,18 +45,9 @@ def history(
     visit: Visitor, project: str | None = None, about: str | None = None, limit: Limit = 100, cursor: Cursor = None
 ) -> Page[Step]:
     """Who changed what, newest first; `about` is a memory, a change or a run, and needs no `project`."""
-    backend = (
-        visit.holding(Access.REVIEWER, about)
-        if about and not project
-        else visit.project(Access.REVIEWER, project or "")
-    )
+    role = Access.REVIEWER
+    backend = visit.holding(role, about) if about and not project else visit.project(role, project or "")
     return backend.history(about, limit=limit, cursor=cursor)
-
-
-@router.post("/undo/{id}")
-def undo(visit: Visitor, id: str) -> RunResult:
-    """Take back a change or a run. 409 when that would overwrite later work."""
-    return visit.holding(Access.REVIEWER, id).undo(id)
 
 
 @router.post("/nightly")

@@ -1,48 +1,58 @@
-"""What a backfill would cost, worked out before anything is stored or sent."""
+"""What a dream would do and cost, found out without changing memory."""
 
-import sys
+import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-import typer
-from sqlalchemy import select
+from sqlalchemy import URL, select
 
 from dreaming import prompts
-from dreaming.cli import show
-from dreaming.cli.terminal import warn
-from dreaming.errors import BadInput
 from dreaming.pipelines.condense import condense
 from dreaming.pipelines.extract import CHARS_PER_TOKEN, MOST_PARTS
 from dreaming.pipelines.signals.moments import find_moments
 from dreaming.records import Usage
 from dreaming.runtime import Runtime
 from dreaming.store import sessions
+from dreaming.store.copying import copy_project
+from dreaming.store.database import Store
 from dreaming.store.tables.sessions import SessionRow
 from dreaming.text.tokens import estimate_tokens
 from dreaming.transcripts.gather import Found, gather
 from dreaming.transcripts.model import Transcript
 
-LARGE_SESSIONS, LARGE_TOKENS = 20, 200_000
 _ANSWER_TOKENS = 700
 
 
-def confirm_cost(runtime: Runtime | None, project: str, files: list[Path], *, yes: bool) -> None:
-    """With no runtime, a team server does the work."""
-    if runtime is None:
-        large = len(files) >= LARGE_SESSIONS
-        cost = f"Up to {len(files)} sessions go to the server, whose model dreams the new ones within its budget."
-    elif runtime.chat:
-        usages = [_usage(runtime, *pending) for pending in _pending(runtime, project, files)]
-        usages = [usage for usage in usages if usage.calls]
-        total = sum(usages, Usage())
-        large = len(usages) >= LARGE_SESSIONS or total.prompt_tokens >= LARGE_TOKENS
-        cost = f"Estimated cost of {len(usages)} sessions: about {show.cost(total)}."
-    else:
-        return
-    if large:
-        warn(cost)
-    if large and not yes and not (sys.stdin.isatty() and typer.confirm("Go on?", err=True)):
-        raise BadInput("Nothing was dreamed. Add --yes to accept the cost, or name the sessions to dream.")
+class DryRun:
+    """A scratch copy of the store, on which a dry run does everything for real.
+
+    Model calls are still paid for, so they go on the real store's account, where a later dream finds the answers.
+    """
+
+    def __init__(self, real: Runtime) -> None:
+        self._real, self._copied = real, set[str]()
+        self._folder = tempfile.TemporaryDirectory(prefix="dreaming-")
+        scratch = Store(URL.create("sqlite", database=str(Path(self._folder.name, "scratch.db"))))
+        scratch.upgrade()
+        self._runtime = replace(real, store=scratch, accounts=real.store)
+
+    def runtime_for(self, project: str) -> Runtime:
+        if project not in self._copied:
+            with self._real.store.read() as source, self._runtime.store.write() as target:
+                copy_project(source, target, project)
+            self._copied.add(project)
+        return self._runtime
+
+    def close(self) -> None:
+        self._runtime.store.close()
+        self._folder.cleanup()
+
+
+def estimate(runtime: Runtime, project: str, files: list[Path]) -> list[Usage]:
+    """For each session that would need the model, before anything is stored or sent."""
+    usages = (_usage(runtime, *pending) for pending in _pending(runtime, project, files))
+    return [usage for usage in usages if usage.calls]
 
 
 def _pending(runtime: Runtime, project: str, files: list[Path]) -> Iterator[tuple[Transcript, int]]:
