@@ -1,11 +1,12 @@
 """`dream` and `inspect`."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from dreaming.cli.options import Json, Project
+from dreaming.cli.options import Json, Offline, Project
 from dreaming.cli.terminal import line, note, print_json, warn
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ def dream(
     paths: Annotated[
         list[Path] | None, typer.Argument(metavar="[PATH]...", help="Transcript files or folders.", readable=False)
     ] = None,
-    offline: Annotated[bool, typer.Option("--offline", help="Use the rule-based extractor, not the model.")] = False,
+    offline: Offline = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show what would be learned, and change no memory.")
     ] = False,
@@ -35,8 +36,6 @@ def dream(
 
     Without --project, each session goes to the project of the folder that it ran in.
     """
-    from contextlib import closing
-
     from dreaming.cli.backfill import Backfill
 
     with closing(Backfill(project, offline=offline, dry_run=dry_run, as_json=as_json)) as backfill:

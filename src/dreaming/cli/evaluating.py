@@ -1,12 +1,13 @@
 """`eval` and `backtest`."""
 
+from contextlib import closing
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from dreaming.cli.options import Json, Project
+from dreaming.cli.options import Json, Offline, Project
 from dreaming.cli.terminal import answer, note
 from dreaming.errors import BadInput
 
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from dreaming.settings import Settings
 
 app = typer.Typer()
-Offline = Annotated[bool, typer.Option("--offline", help="Use the rule-based extractor, not the model.")]
 Answers = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Save each model answer here, and reuse those that it holds.")
 ]
@@ -75,8 +75,6 @@ def backtest(
 
     Your memory is not touched. Without --project, each session goes to the project of the folder that it ran in.
     """
-    from contextlib import closing
-
     from dreaming.cli import scorecard
     from dreaming.evaluation.backtest import Replay
     from dreaming.evaluation.scratch import Scratch

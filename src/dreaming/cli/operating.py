@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from dreaming.ops.backup import Manifest
     from dreaming.ops.doctor import Check
     from dreaming.records import Job, Page, ProjectStatus
+    from dreaming.runtime import Runtime
     from dreaming.settings import Settings
 
 app = typer.Typer()
@@ -92,6 +93,12 @@ def own_settings() -> "Settings":
     if settings.url:
         raise BadInput("This command works on the store itself. Run it on the server, with DREAMING_URL unset.")
     return settings
+
+
+def own_runtime() -> "Runtime":
+    from dreaming.runtime import Runtime
+
+    return Runtime.open(own_settings())
 
 
 def only(project: str | None) -> list[str]:

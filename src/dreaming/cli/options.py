@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON; progress goes to stderr.")]
+Offline = Annotated[bool, typer.Option("--offline", help="Use the rule-based extractor, not the model.")]
 Project = Annotated[
     str | None, typer.Option(metavar="NAME", help="The project. Default: from the git remote, else the folder.")
 ]
@@ -54,11 +55,9 @@ def asking(project: str | None, user: str | None, agent: str | None, *, is_agent
 
 
 def every(fetch: "Callable[[str | None], Page[T]]") -> Iterator[T]:
-    page = fetch(None)
-    yield from page.items
+    yield from (page := fetch(None)).items
     while page.next:
-        page = fetch(page.next)
-        yield from page.items
+        yield from (page := fetch(page.next)).items
 
 
 def _named(project: str | None) -> str:

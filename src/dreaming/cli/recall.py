@@ -1,14 +1,12 @@
 """Commands for a session under way: `recall`, `checkpoint`, `resume` and `mcp`."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from functools import partial
+from typing import Annotated, Any
 
 import typer
 
 from dreaming.cli.options import Json, Project, asking
 from dreaming.cli.terminal import answer, line, note, print_json, verbatim
-
-if TYPE_CHECKING:
-    from dreaming.client.backend import Backend
 
 app = typer.Typer()
 User = Annotated[str | None, typer.Option(metavar="NAME", help="Who asks. Default: DREAMING_USER.")]
@@ -107,8 +105,6 @@ def mcp(
     """Serve recall, remember, checkpoint, resume and feedback to an agent, by MCP over stdio."""
     from dreaming.mcp_server import Tools, create_server
 
-    def connect(name: str) -> "Backend":
-        return asking(project, user, name, is_agent=True)
-
+    connect = partial(asking, project, user, is_agent=True)
     connect(agent or "mcp").close()  # A bad setting stops the server now, not each call later.
     create_server(Tools(connect, agent)).run()

@@ -9,6 +9,7 @@ import typer
 from dreaming.cli import show
 from dreaming.cli.options import Json, Project
 from dreaming.cli.terminal import answer, line, warn
+from dreaming.errors import BadInput
 from dreaming.vocabulary import State
 
 if TYPE_CHECKING:
@@ -48,7 +49,6 @@ def sync(
 
 def _project_of(files: "Folder") -> str:
     """An auto-memory folder lies beside the sessions of its repository."""
-    from dreaming.errors import BadInput
     from dreaming.files.folder import is_in_claude_projects
     from dreaming.hooks.history import cwd_of
     from dreaming.places import auto_memory_of

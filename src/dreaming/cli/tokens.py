@@ -1,17 +1,14 @@
 """Commands on tokens and webhook secrets."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from dreaming.cli.operating import OneProject, own_settings
+from dreaming.cli.operating import OneProject, own_runtime
 from dreaming.cli.options import Json
 from dreaming.cli.terminal import answer, line, listing, note
 from dreaming.errors import BadInput
 from dreaming.vocabulary import Access
-
-if TYPE_CHECKING:
-    from dreaming.runtime import Runtime
 
 app = typer.Typer(help="Make, list and revoke tokens and webhook secrets.", no_args_is_help=True)
 
@@ -33,7 +30,7 @@ def create(
 
     if webhook and role is not Access.AGENT:
         raise BadInput("A webhook secret can only send sessions, so it takes no --role.")
-    runtime, projects = _runtime(), project or []
+    runtime, projects = own_runtime(), project or []
     with runtime.store.write() as db:
         if webhook:
             row, token = tokens.issue_secret(db, name, projects, runtime.clock())
@@ -48,7 +45,7 @@ def list_(project: OneProject = None, as_json: Json = False) -> None:
     """List tokens and webhook secrets, without their values."""
     from dreaming.store import tokens
 
-    with _runtime().store.read() as db:
+    with own_runtime().store.read() as db:
         found = [tokens.public(row) for row in tokens.listed(db, project)]
     listing(found, as_json, _show, "There are no tokens. Make one with: dreaming token create NAME")
 
@@ -60,16 +57,10 @@ def revoke(
     """Stop a token or a webhook secret from working, at once."""
     from dreaming.store import tokens
 
-    runtime = _runtime()
+    runtime = own_runtime()
     with runtime.store.write() as db:
         revoked = tokens.public(tokens.revoke(db, wanted, runtime.clock()))
     answer(revoked, as_json, _show)
-
-
-def _runtime() -> "Runtime":
-    from dreaming.runtime import Runtime
-
-    return Runtime.open(own_settings())
 
 
 def _show(one: dict[str, Any]) -> None:

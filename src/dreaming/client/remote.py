@@ -96,12 +96,10 @@ class Remote:
         return self.server.parse(Purged, self.server.post("/v1/purge", body, timeout=PATIENT))
 
     def configure(self, choices: dict[str, str]) -> ProjectSettings:
-        return self.server.parse(
-            ProjectSettings,
-            self.server.post("/v1/settings", {"project": self.project, "settings": choices})
-            if choices
-            else self.server.get("/v1/settings", project=self.project),
-        )
+        if not choices:
+            return self.server.parse(ProjectSettings, self.server.get("/v1/settings", project=self.project))
+        body = {"project": self.project, "settings": choices}
+        return self.server.parse(ProjectSettings, self.server.post("/v1/settings", body))
 
     def close(self) -> None:
         """No connection outlives its request."""
