@@ -38,6 +38,7 @@ services:
         - -c
         - import http.client as h; c = h.HTTPConnection('127.0.0.1:8000'); c.request('GET', '/healthz'); assert c.getresponse().status == 200
 
+  # To see what runs: docker compose exec worker celery -A dreaming.worker.app inspect active
   worker:
     <<: *dreaming
     command: [dreaming, worker, --concurrency, "8"]

@@ -1,6 +1,6 @@
 """Send every session twice while things break, then check that none was lost and nothing was doubled.
 
-python -m bench.faults [--sessions 1000] [--seed 1] [--embedded] [--sqlite]
+python -m bench.faults [--sessions 1000] [--seed 1] [--embedded] [--sqlite] [--stock]
 """
 
 import argparse
@@ -33,13 +33,15 @@ BATCH = 40
 class Mischief:
     """The faults. Each ends with whatever it broke running again."""
 
-    def __init__(self, cluster, chance):
+    def __init__(self, cluster, chance, stock):
         self._cluster, self._chance, self._lock = cluster, chance, threading.Lock()
         self.done = Counter()
-        self._workers = [cluster.service.spawn("worker") for _ in range(2)] if cluster.redis else []
+        program = ["celery"] if stock else []
+        named = [["--hostname", name] if stock else [] for name in ("one", "two") if cluster.redis]
+        self._workers = [cluster.service.spawn(*program, "worker", *name) for name in named]
         self.faults = [self.kill_api]
         if cluster.redis:
-            cluster.service.spawn("beat")
+            cluster.service.spawn(*program, "beat")
             self.faults += [self.kill_worker, self.flush_redis, self.restart_redis]
         if cluster.postgres:
             self.faults.append(self.restart_postgres)
@@ -83,12 +85,12 @@ class Mischief:
         return Raw(content="{}", delay=MODEL_TIMEOUT + 1) if luck > 0.94 else self._cluster.model.by_script(request)
 
 
-def run(sessions, seed, *, celery, postgres):
+def run(sessions, seed, *, celery, postgres, stock=False):
     """What happened, with `problems` empty if all is well."""
     started = time.monotonic()
     settings = {"DREAMING_LEASE_SECONDS": 4, "DREAMING_MODEL_TIMEOUT": MODEL_TIMEOUT}
     with Cluster(celery=celery, postgres=postgres, **settings) as cluster:
-        mischief = Mischief(cluster, random.Random(seed))
+        mischief = Mischief(cluster, random.Random(seed), stock)
         receipts = _send_all(cluster, mischief, sessions, random.Random(seed))
         wait_until(cluster.is_idle, 120 + sessions, "the queue to empty")
         with cluster.store.read() as db:
@@ -185,8 +187,11 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--embedded", action="store_true", help="No Redis: serve runs the jobs.")
     parser.add_argument("--sqlite", action="store_true")
+    parser.add_argument("--stock", action="store_true", help="Start the workers and beat with `celery`.")
     chosen = parser.parse_args()
-    result = run(chosen.sessions, chosen.seed, celery=not chosen.embedded, postgres=not chosen.sqlite)
+    result = run(
+        chosen.sessions, chosen.seed, celery=not chosen.embedded, postgres=not chosen.sqlite, stock=chosen.stock
+    )
     print(json.dumps(result, indent=2))
     sys.exit(bool(result["problems"]))
 

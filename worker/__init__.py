@@ -1,1 +1,1 @@
-"""The Celery app: it wakes workers, and the database says what they do."""
+"""Celery: the app, its three tasks, and the worker and beat processes."""

@@ -11,7 +11,7 @@ from standardwebhooks import Webhook
 
 from dreaming.errors import BadInput
 from dreaming.jobs.notices import WAITS, send_notices
-from dreaming.jobs.tick import tick
+from dreaming.jobs.sweep import sweep
 from dreaming.runtime import utc_now
 from dreaming.settings import Settings
 from dreaming.store.tables.console import NoticeRow
@@ -125,7 +125,7 @@ def test_a_receiver_that_was_down_gets_the_notice_later(scene, receiver):
     assert len(receiver.got) == 1
 
 
-def test_a_tick_does_not_wait_for_the_receiver(scene, receiver):
+def test_a_sweep_does_not_wait_for_the_receiver(scene, receiver):
     def due():
         with scene.runtime.store.read() as db:
             return db.scalars(select(NoticeRow.due_at)).all()
@@ -133,7 +133,7 @@ def test_a_tick_does_not_wait_for_the_receiver(scene, receiver):
     receiver.ready.clear()
     scene.fail_job()
 
-    tick(scene.runtime)
+    sweep(scene.runtime)
     wait_until(lambda: receiver.got)
     scene.learn(RULES[0])
     receiver.ready.set()

@@ -4,7 +4,7 @@ import pytest
 
 from dreaming import Worklog
 from dreaming.errors import BadInput, Forbidden, NotFound, TooLarge
-from dreaming.jobs.tick import tick
+from dreaming.jobs.sweep import sweep
 from dreaming.runtime import utc_now
 from dreaming.store import jobs as queue
 from dreaming.text.tokens import estimate_tokens
@@ -96,7 +96,7 @@ def test_an_idle_checkpoint_is_dreamed_whole_and_stays_private(memory, database_
 
     codex.checkpoint(WORK, session_id="s")
     later(memory, days=9)
-    assert memory.receive_idle() == []
+    assert memory.dream_idle() == []
     assert codex.resume("s").closed_at
 
 
@@ -121,9 +121,9 @@ def test_a_failed_idle_dream_is_reported_and_loses_nothing(memory, model):
 def test_the_service_queues_an_idle_session_once(memory):
     memory.checkpoint(WORK, session_id="s")
     later(memory, hours=13)
-    tick(memory.runtime)
+    sweep(memory.runtime)
     assert memory.undreamed() == ["s"]
-    assert memory.receive_idle() == []
+    assert memory.dream_idle() == []
     with memory.runtime.store.read() as db:
         assert queue.health(db, "demo", utc_now()).queued >= 1
 

@@ -10,15 +10,17 @@ from pathlib import Path
 
 import httpx2
 import pytest
+from celery import Celery
 from redis import Redis
 
 from bench import faults
 from bench.cluster import RULES, teaching
+from dreaming.repo.facts import RepoFacts
 from dreaming.store import jobs as queue
 from tests.service.conftest import teach
 from tests.support.command import clean_environment
 from tests.support.servers import free_port, listening, program, wait_until
-from tests.support.service import WEBHOOK, Process, Service
+from tests.support.service import CELERY, WEBHOOK, Process, Service
 
 ROOT = Path(__file__).parents[2]
 
@@ -69,6 +71,39 @@ def test_a_graceful_stop_finishes_the_job_in_hand_and_takes_no_other(under, tmp_
         assert process.popen.wait(90) == 0
     with memory.runtime.store.read() as db:
         assert [queue.find(db, one).status for one in jobs] == ["done", "queued"]
+
+
+def test_the_stock_celery_command_shows_the_running_dream_and_shrugs_off_stale_messages(tmp_path, model, redis):
+    release = hold_answers(model)
+    with Service(tmp_path, DREAMING_REDIS_URL=redis.url, **model.environment) as service:
+        job_id = service.send("s", teaching(RULES[0], 1))
+        with Celery(broker=redis.url, set_as_current=False) as sender:
+            stale = [("work", []), ("tick", []), ("nightly", ["gone"]), *[("dream_session", [job_id])] * 2]
+            for name, arguments in stale:
+                sender.send_task(f"dreaming.{name}", arguments, queue="dreaming")
+        worker = service.spawn("celery", "worker")
+        worker.wait_for(lambda: model.requests, "the job to start")
+        command = [*CELERY, "inspect", "active", "--json", "--timeout", "3"]
+        shown = subprocess.run(command, env=service.environment, capture_output=True, check=True).stdout
+        release.set()
+        (active,) = json.loads(shown).values()
+        assert [(task["name"], task["args"]) for task in active] == [("dreaming.dream_session", [job_id])]
+        assert (service.wait(job_id)["attempts"], len(model.requests), worker.stop()) == (1, 1, 0)
+        assert '"level": "error"' not in worker.log
+
+
+def test_a_night_asked_for_over_http_runs_in_a_worker_when_there_is_one(tmp_path, redis, memory):
+    memory.remember("Run `scripts/ship.sh` to deploy.")
+    facts = RepoFacts(present=["path:README.md"], gone={"path:scripts/ship.sh": "2100-01-01T00:00Z"}, has_history=True)
+    request = {"project": "demo", "as_of": "2100-02-01T00:00Z", "facts": facts.model_dump(mode="json")}
+    with Service(tmp_path, DREAMING_REDIS_URL=redis.url) as service:
+        assert service.http.post("/v1/nightly", json={"project": "demo"}).json()["changes"] == []
+        worker = service.spawn("worker")
+        worker.wait_for((tmp_path / "home" / "worker.alive").exists, "the worker")
+        (change,) = service.http.post("/v1/nightly", json=request).json()["changes"]
+        assert ("scripts/ship.sh" in change["reason"], change["created_at"][:10]) == (True, "2100-02-01")
+        worker.wait_for(lambda: '"outcome": "done"' in worker.log, "its line in the log")
+        assert service.http.get("/v1/status").json()["items"][0]["queued"] == 0
 
 
 def test_the_first_start_shows_a_token_once_and_stores_only_its_hash(tmp_path):

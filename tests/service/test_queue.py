@@ -8,7 +8,7 @@ from bench.cluster import RULES, teaching
 from dreaming.errors import Conflict, LeaseLost
 from dreaming.jobs import leases
 from dreaming.jobs.retries import MOST_ATTEMPTS
-from dreaming.jobs.tick import expire_leases
+from dreaming.jobs.sweep import expire_leases
 from dreaming.pipelines.dream import dream
 from dreaming.sessions.results import result_of
 from dreaming.store import jobs as queue
@@ -104,7 +104,7 @@ def test_a_process_that_stalled_does_not_take_back_its_own_job(open_desk, model)
     def respond(request):
         if len(model.requests) == 1:
             desk.later(hours=2)
-            desk.runner.tick()
+            desk.runner.sweep()
         return model.by_script(request)
 
     job_id, model.respond = desk.send("s"), respond

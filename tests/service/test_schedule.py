@@ -4,8 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import select
 
-from dreaming.jobs.schedule import last_night
-from dreaming.jobs.tick import tick
+from dreaming.jobs.sweep import last_night, sweep
 from dreaming.settings import Settings
 from dreaming.store.tables.memory import RunRow
 from dreaming.store.tables.service import JobRow
@@ -19,7 +18,7 @@ def nights(memory):
 
 
 def work(desk):
-    tick(desk.runtime)
+    sweep(desk.runtime)
     desk.runner.drain()
     return nights(desk.memory)
 
@@ -31,7 +30,7 @@ def test_a_night_runs_once_however_often_it_is_asked_for(desk, database_url):
     assert work(desk) == []
     desk.later(seconds=1)
     with ThreadPoolExecutor(6) as pool:
-        list(pool.map(tick, [desk.runtime] * 6))
+        list(pool.map(sweep, [desk.runtime] * 6))
     assert work(desk) == work(desk) == [datetime(2026, 3, 3, 3, tzinfo=UTC)]
 
 
@@ -39,7 +38,7 @@ def test_missed_nights_are_made_up_by_one_pass(desk, database_url):
     desk.memory.remember("Use pnpm.")
     for _ in range(3):  # Something asks, but no worker runs.
         desk.later(days=1)
-        tick(desk.runtime)
+        sweep(desk.runtime)
     desk.later(days=5)
     assert len(work(desk)) == len(work(desk)) == 1
     desk.later(days=1)

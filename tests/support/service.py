@@ -8,6 +8,7 @@ It is on the same store as the `memory` and `cli` fixtures, unless DREAMING_DATA
 """
 
 import subprocess
+import sys
 import uuid
 
 import httpx2
@@ -20,12 +21,15 @@ from tests.support.command import COMMAND, clean_environment
 from tests.support.servers import free_port, wait_until
 
 ADMIN_TOKEN = "admin-token-for-tests-only"
+CELERY = [sys.executable, "-m", "celery", "-A", "dreaming.worker.app"]
 WEBHOOK = "/v1/webhooks/session-end"
 
 
 class Process:
     def __init__(self, folder, environment, *arguments):
-        self._command, self._environment = [*COMMAND, *map(str, arguments)], environment
+        """`arguments` are those of `dreaming`, or start with "celery" for the stock command."""
+        program, rest = (CELERY, arguments[1:]) if arguments[0] == "celery" else (COMMAND, arguments)
+        self._command, self._environment = [*program, *map(str, rest)], environment
         self._log = folder / f"{arguments[0]}-{uuid.uuid4().hex[:6]}.log"
         self.start()
 

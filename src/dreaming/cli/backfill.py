@@ -24,6 +24,7 @@ from dreaming.pipelines.dream import Dream
 from dreaming.records import Change, Usage
 from dreaming.runtime import Runtime
 from dreaming.scope import project_of
+from dreaming.sessions.idle import collect_idle
 from dreaming.settings import Settings
 from dreaming.transcripts.gather import Found, Unread, gather
 from dreaming.vocabulary import State
@@ -76,7 +77,7 @@ class Backfill:
         """Idle sessions, and those that an earlier run could not dream. A server sees to its own."""
         backend = self._connect(self._project_for(None, None))
         if isinstance(backend, Local):
-            backend.receive_idle()
+            collect_idle(backend.runtime, backend.project)
             self._queue = [(None, backend, session_id) for session_id in backend.undreamed()]
 
     def dream(self) -> int:

@@ -25,16 +25,14 @@ def worker(
     concurrency: Annotated[int, typer.Option(min=1, max=256, help="Jobs at once, each on a thread.")] = 8,
 ) -> None:
     """Run jobs with Celery, woken through DREAMING_REDIS_URL. Start as many workers as you need."""
-    from dreaming.runtime import Runtime
-    from dreaming.worker.process import Worker
+    from dreaming.worker.main import run_worker
 
-    raise typer.Exit(Worker(Runtime.open(), concurrency).run())
+    raise typer.Exit(run_worker(concurrency))
 
 
 @app.command()
 def beat() -> None:
     """Run Celery beat, which has the workers take back expired leases and start nightly passes on time."""
-    from dreaming.settings import Settings
-    from dreaming.worker.beat import run_beat
+    from dreaming.worker.main import run_beat
 
-    run_beat(Settings.load())
+    run_beat()

@@ -91,14 +91,11 @@ class Local:
         audience = Audience(self.scope, self.reach)
         return feedback(self.runtime, audience, self.actor, memory_id, verdict, session_id, note)
 
-    def receive_idle(self, as_of: datetime | None = None) -> list[str]:
-        """Store the checkpoints of sessions that never reported an end, for dreaming. Returns their ids."""
-        from dreaming.sessions.idle import receive_idle
+    def dream_idle(self, as_of: datetime | None = None) -> list["Dream"]:
+        """Dream the checkpoints of sessions that never reported an end."""
+        from dreaming.sessions.idle import collect_idle
 
-        now, hours = self.runtime.clock(), self.runtime.settings.idle_hours
-        ahead = ((as_of or now) - now).total_seconds() / 3600
-        with self.runtime.store.write() as db:
-            return [session.id for session in receive_idle(db, now, hours - ahead, self.project)]
+        return [self.dream(session_id) for session_id in collect_idle(self.runtime, self.project, as_of)]
 
     def receive(self, transcript: "Transcript", ended_at: datetime | None = None) -> tuple[str, datetime]:
         """Store a session. Returns its id and when it ended."""
@@ -218,7 +215,7 @@ class Local:
     def nightly(self, *, facts: "RepoFacts | None" = None, as_of: datetime | None = None) -> RunResult:
         from dreaming.pipelines.nightly import nightly
 
-        failed = [one for one in map(self.dream, self.receive_idle(as_of)) if one.error]
+        failed = [one for one in self.dream_idle(as_of) if one.error]
         result = nightly(self.runtime, self.project, facts=facts, as_of=as_of).result
         if failed and not result.error:
             why = f"The idle session {failed[0].id} was not dreamed: {failed[0].error} Try `dreaming dream`."

@@ -114,10 +114,8 @@ class _Background:
     def _dream_idle_checkpoints(self) -> None:
         from dreaming.client.local import Local
 
-        backend = Local(self._runtime, self._scope(None), "hook")
-        for session_id in backend.receive_idle():
-            dream = backend.dream(session_id)
-            self._home.log(f"Checkpoint {session_id}: {dream.error or dream.status}")
+        for dream in Local(self._runtime, self._scope(None), "hook").dream_idle():
+            self._home.log(f"Checkpoint {dream.id}: {dream.error or dream.status}")
 
     def _backend(self, agent: str) -> "Backend":
         if self._settings.url:

@@ -1,1 +1,1 @@
-"""Background work. The database is its record; a message only wakes a worker."""
+"""Background work. The database is its record; a message only names a job."""

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, bindparam, func, select, update
+from sqlalchemy import ColumnElement, Select, bindparam, func, or_, select, update
 from sqlalchemy.orm import Session
 
 from dreaming.errors import LeaseLost
@@ -17,19 +17,19 @@ from dreaming.store.jobs import afresh
 from dreaming.store.tables.memory import ProjectRow
 from dreaming.store.tables.service import JobRow
 from dreaming.store.tables.sessions import SessionRow
-from dreaming.vocabulary import JobStatus
+from dreaming.vocabulary import JobKind, JobStatus
 
+ON_REQUEST = "0"
+"""Starts the key of a nightly pass that somebody waits for, which so sorts before every scheduled one."""
 _ABANDONED = "The worker stopped or fell silent in the middle of the job."
 # Every job runs these, and building a query costs more than running it.
 _DUE = (JobRow.status == JobStatus.QUEUED, JobRow.due_at <= bindparam("now"))
 _PAUSED = select(JobRow.project).where(JobRow.paused_until > bindparam("now")).correlate(None)
-_OLDEST = (
-    select(JobRow)
-    .where(JobRow.project == bindparam("project"), *_DUE)
-    .order_by(JobRow.due_at)
-    .limit(1)
-    .with_for_update(skip_locked=True)
-)
+_WAITING = select(JobRow).where(JobRow.project == bindparam("project"), *_DUE).order_by(JobRow.due_at)
+_FIRST_FEW = _WAITING.with_only_columns(JobRow.id, JobRow.kind).limit(bindparam("most"))
+_OLDEST = _WAITING.limit(1).with_for_update(skip_locked=True)
+_MAY_START = or_(JobRow.project.not_in(_PAUSED), JobRow.key.startswith(ON_REQUEST) & JobRow.session_id.is_(None))
+_NAMED = select(JobRow).where(JobRow.id == bindparam("id"), *_DUE, _MAY_START).with_for_update(skip_locked=True)
 _UNREAD = (
     select(SessionRow.id)
     .filter_by(project=bindparam("project"), id=bindparam("id"))
@@ -42,24 +42,29 @@ class Lease:
     id: str
     job_id: str
     project: str
-    session_id: str | None
-    """None for a nightly pass."""
+    kind: JobKind
+    key: str
     attempts: int
 
 
-def claim(db: Session, now: datetime, seconds: float) -> Lease | None:
-    for project in db.scalars(_projects_in_turn(), {"now": now}).all():
-        if job := db.scalar(_OLDEST, {"project": project, "now": now}):
+def claim(db: Session, now: datetime, seconds: float, job_id: str | None = None) -> Lease | None:
+    """Takes the named job if it is due, or with no name the one whose turn it is."""
+    for project in [None] if job_id else db.scalars(_projects_in_turn(), {"now": now}).all():
+        if job := db.scalar(_NAMED if job_id else _OLDEST, {"id": job_id, "project": project, "now": now}):
             job.status, job.attempts, job.paused_until = JobStatus.RUNNING, job.attempts + 1, None
             job.started_at, job.due_at = now, now + timedelta(seconds=seconds)
             job.lease = lease = new_id("e")
-            return Lease(lease, job.id, job.project, job.session_id, job.attempts)
+            return Lease(lease, job.id, job.project, JobKind(job.kind), job.key, job.attempts)
     return None
 
 
-def count_due(db: Session, now: datetime, most: int) -> int:
-    ready = select(JobRow.id).where(*_DUE, JobRow.project.not_in(_PAUSED))
-    return len(db.scalars(ready.limit(most), {"now": now}).all())
+def in_turn(db: Session, now: datetime, most: int) -> list[tuple[str, JobKind]]:
+    """The next due jobs, in the order in which they should start."""
+    turns = []
+    for place, (project, running) in enumerate(db.execute(_projects_in_turn(), {"now": now}).all()[:most]):
+        jobs = db.execute(_FIRST_FEW, {"project": project, "now": now, "most": most})
+        turns += [(running + rank, place, job.id, JobKind(job.kind)) for rank, job in enumerate(jobs)]
+    return [(job_id, kind) for _, _, job_id, kind in sorted(turns)[:most]]
 
 
 def renew(db: Session, leases: Collection[Lease], until: datetime) -> None:
@@ -105,13 +110,13 @@ def expire(db: Session, now: datetime) -> int:
 
 
 @cache
-def _projects_in_turn() -> Select[str]:
+def _projects_in_turn() -> Select[str, int]:
     """Fewest jobs running first, then longest since one started, so that a backfill starves nobody."""
     theirs = JobRow.project == ProjectRow.name
     running = select(func.count()).where(theirs, JobRow.status == JobStatus.RUNNING).scalar_subquery()
     started = select(func.max(JobRow.started_at)).where(theirs).scalar_subquery()
     waiting = select(JobRow.id).where(theirs, *_DUE).exists()
-    ready = select(ProjectRow.name).where(waiting, ProjectRow.name.not_in(_PAUSED))
+    ready = select(ProjectRow.name, running).where(waiting, ProjectRow.name.not_in(_PAUSED))
     return ready.order_by(running, started.nulls_first())
 
 
@@ -121,7 +126,7 @@ def _unlocked(*filters: ColumnElement[bool]) -> ColumnElement[bool]:
 
 
 def _has_grown(db: Session, lease: Lease) -> bool:
-    if lease.session_id is None:
+    if lease.kind is JobKind.NIGHTLY:
         return False
-    lock(db, f"session:{lease.project}:{lease.session_id}")
-    return db.scalar(_UNREAD, {"project": lease.project, "id": lease.session_id}) is not None
+    lock(db, f"session:{lease.project}:{lease.key}")
+    return db.scalar(_UNREAD, {"project": lease.project, "id": lease.key}) is not None

@@ -7,7 +7,6 @@ import hashlib
 import html
 import json
 import logging
-import threading
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from urllib.parse import urlencode
@@ -15,7 +14,6 @@ from urllib.parse import urlencode
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
-from dreaming.jobs.timer import survive
 from dreaming.runtime import Runtime
 from dreaming.settings import Settings
 from dreaming.store import projects
@@ -38,20 +36,6 @@ _TEXTS = {
     "jobs.failed": ("Jobs of {project} ran out of attempts: {count}. Their sessions are kept.", "/jobs"),
     "jobs.paused": ("The jobs of {project} are paused, as the model cannot be used now.", "/jobs"),
 }
-_sending = threading.Lock()
-
-
-def announce(runtime: Runtime) -> None:
-    """Returns at once, so that a slow receiver holds up nothing."""
-
-    def send() -> None:
-        try:
-            survive(lambda: send_notices(runtime))
-        finally:
-            _sending.release()
-
-    if runtime.settings.notice_url and _sending.acquire(blocking=False):
-        threading.Thread(target=send, daemon=True).start()
 
 
 def send_notices(runtime: Runtime) -> None:

@@ -1,9 +1,11 @@
-"""What becomes of a job whose attempt failed."""
+"""What becomes of a job whose attempt failed: another attempt, a pause, or a replay by a person."""
 
 import random
 from dataclasses import dataclass
 
-from dreaming.errors import BudgetSpent, DreamingError, ModelError, Unavailable
+from dreaming.errors import BudgetSpent, DreamingError, ModelError, NotFound, Unavailable
+from dreaming.runtime import Runtime
+from dreaming.store import jobs as queue
 
 MOST_ATTEMPTS = 5
 
@@ -36,3 +38,18 @@ def setback_of(error: Exception, attempts: int, lease_seconds: float) -> Setback
         return Setback(str(error), None)
     # The message of an error that we did not foresee could hold anything.
     return Setback(f"Unexpected {type(error).__name__}. The worker's log says where.", None if spent else backoff)
+
+
+def replay(runtime: Runtime, project: str, actor: str, job_id: str | None = None) -> int:
+    """One job, or with no id every failed or paused one, logged under the name `actor`. Returns how many."""
+    with runtime.ledger(project, "replay", actor) as ledger:
+        if job_id is None:
+            count = queue.replay_all(ledger.db, [project], ledger.now)
+        elif queue.find(ledger.db, job_id).project == project:
+            queue.replay(ledger.db, job_id, ledger.now)
+            count = 1
+        else:
+            raise NotFound(f"Project {project} has no job {job_id!r}.")
+        if count:
+            ledger.run.notes = [f"Replayed job {job_id}." if job_id else f"Replayed all stuck jobs: {count}."]
+        return count

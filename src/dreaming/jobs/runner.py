@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -11,17 +12,18 @@ from sqlalchemy.orm import Session
 
 from dreaming.errors import BudgetSpent, DreamingError, LeaseLost, Unavailable
 from dreaming.jobs import leases
-from dreaming.jobs.leases import Lease
+from dreaming.jobs.leases import ON_REQUEST, Lease
 from dreaming.jobs.retries import INTERRUPTED, Setback, setback_of
-from dreaming.jobs.tick import tick
-from dreaming.jobs.timer import repeat, survive
+from dreaming.jobs.sweep import repeat, survive, sweep, sweep_seconds
 from dreaming.pipelines.dream import dream
 from dreaming.pipelines.nightly import nightly
 from dreaming.runtime import Runtime
 from dreaming.store import spend
+from dreaming.vocabulary import JobKind
 
 log = logging.getLogger(__name__)
 GRACE_SECONDS = 20
+Work = Callable[[Lease], None]
 
 
 class Runner:
@@ -31,38 +33,38 @@ class Runner:
         self.runtime, self._seconds = runtime, runtime.settings.lease_seconds
         self.stopping, self._stopped = threading.Event(), threading.Event()
         self._held: set[Lease] = set()
-        self._draining: set[int] = set()
+        self._working: set[int] = set()
         repeat(self._renew, self._seconds / 4, self._stopped)
 
     @property
     def busy(self) -> int:
-        return len(self._draining)
+        return len(self._working)
 
     def drain(self) -> None:
         """Run jobs until none is due."""
-        self._draining.add(threading.get_ident())
-        try:
-            while not self.stopping.is_set() and self.run_one():
-                pass
-        finally:
-            self._draining.remove(threading.get_ident())
+        while self.run_one():
+            pass
 
-    def run_one(self) -> bool:
-        with self.runtime.store.write() as db:
-            lease = leases.claim(db, self.runtime.clock(), self._seconds)
-        if lease is None:
-            return False
-        self._held.add(lease)
+    def run_one(self, job_id: str | None = None, on_request: Work | None = None) -> bool:
+        """Runs the named job, or the next in turn, if it is due. `on_request` does a night that somebody waits for."""
+        lease = None
+        self._working.add(threading.get_ident())
         try:
-            self._run(lease)
+            if not self.stopping.is_set():
+                with self.runtime.store.write() as db:
+                    lease = leases.claim(db, self.runtime.clock(), self._seconds, job_id)
+            if lease:
+                self._held.add(lease)
+                self._run(lease, on_request)
+            return lease is not None
         finally:
-            self._held.remove(lease)
-        return True
+            self._held.discard(lease)
+            self._working.remove(threading.get_ident())
 
-    def tick(self) -> None:
+    def sweep(self) -> None:
         """Renews first: after a stall or an outage, this process would take back its own living jobs."""
         survive(self._renew)
-        tick(self.runtime)
+        sweep(self.runtime)
 
     def stop(self, grace: float = GRACE_SECONDS) -> None:
         """Take no more jobs, let those in hand finish, and give back the ones that take too long."""
@@ -74,8 +76,8 @@ class Runner:
         self._stopped.set()
         survive(self._give_all_back)
 
-    def _run(self, lease: Lease) -> None:
-        started, error = time.monotonic(), self._attempt(lease)
+    def _run(self, lease: Lease, on_request: Work | None) -> None:
+        started, error = time.monotonic(), self._attempt(lease, on_request)
         setback = self._setback(lease, error) if error else None
         outcome = self._close(lease, setback)
         facts = {
@@ -88,15 +90,17 @@ class Runner:
         }
         log.log(logging.WARNING if error else logging.INFO, "job", extra={"facts": facts})
 
-    def _attempt(self, lease: Lease) -> Exception | None:
+    def _attempt(self, lease: Lease, on_request: Work | None) -> Exception | None:
         def finish(db: Session) -> None:
             leases.finish(db, lease, self.runtime.clock())
 
         try:
-            if lease.session_id is None:
-                # A night cannot tell that it has run, so its job ends in the same transaction.
-                return nightly(self.runtime, lease.project, guard=finish).error
-            return dream(self.runtime, lease.project, lease.session_id, lambda db: leases.hold(db, lease)).error
+            if lease.kind is JobKind.DREAM:
+                return dream(self.runtime, lease.project, lease.key, lambda db: leases.hold(db, lease)).error
+            if lease.key.startswith(ON_REQUEST):
+                return on_request(lease) if on_request else None
+            # A night cannot tell that it has run, so its job ends in the same transaction.
+            return nightly(self.runtime, lease.project, guard=finish).error
         except DreamingError as error:
             return error
         except Exception as error:
@@ -143,3 +147,29 @@ class Runner:
         for lease in self._held.copy():
             with suppress(LeaseLost):
                 self._record(lease, INTERRUPTED)
+
+
+class EmbeddedRunner(Runner):
+    """A runner with threads of its own, for `serve` when there is no Redis."""
+
+    def __init__(self, runtime: Runtime, threads: int) -> None:
+        super().__init__(runtime)
+        self._threads, self._woken = threads, threading.Condition()
+        for _ in range(threads):
+            threading.Thread(target=self._work, daemon=True).start()
+        repeat(self.sweep, sweep_seconds(runtime.settings), self.stopping)
+        repeat(self._wake_for_due, 1, self.stopping)
+
+    def wake(self, count: int = 1) -> None:
+        with self._woken:
+            self._woken.notify(count)
+
+    def _work(self) -> None:
+        while True:
+            with self._woken:
+                self._woken.wait()
+            survive(self.drain)
+
+    def _wake_for_due(self) -> None:
+        with self.runtime.store.read() as db:
+            self.wake(len(leases.in_turn(db, self.runtime.clock(), self._threads)))

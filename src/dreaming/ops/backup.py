@@ -1,5 +1,6 @@
 """Backups: a zip archive with a manifest, and one file of JSON lines for each table."""
 
+import base64
 import os
 import tempfile
 import zlib
@@ -9,13 +10,15 @@ from pathlib import Path
 from typing import IO, Any, Literal
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
+import orjson
+import sqlalchemy as sql
 from pydantic import BaseModel
 from sqlalchemy import Table, insert, literal, select, text
 from sqlalchemy.exc import DataError, IntegrityError
 from sqlalchemy.orm import Session
+from sqlalchemy.types import UserDefinedType
 
 from dreaming.errors import BadInput
-from dreaming.ops.archive import line_of, row_of, tables_at
 from dreaming.store import migrations
 from dreaming.store.copying import batches
 from dreaming.store.database import Store, lock
@@ -57,7 +60,7 @@ def restore(store: Store, path: Path) -> Manifest:
         with ZipFile(path) as archive, store.write() as db:
             manifest = Manifest.model_validate_json(archive.read(_MANIFEST))
             _prepare(db, manifest.revision)
-            for table in tables_at(manifest.revision):
+            for table in _tables_at(manifest.revision):
                 _load(db, table, archive, manifest.rows[table.name])
             migrations.upgrade(db.connection())
     except OSError as error:
@@ -76,7 +79,7 @@ def _write(store: Store, file: IO[bytes], now: datetime) -> Manifest:
         revision = _revision(db)
         if revision is None:
             raise BadInput("There is no store to back up. Check DREAMING_DATABASE_URL and DREAMING_HOME.")
-        rows = {table.name: _dump(db, table, archive) for table in tables_at(revision)}
+        rows = {table.name: _dump(db, table, archive) for table in _tables_at(revision)}
         manifest = Manifest(dreaming_backup=1, revision=revision, created_at=now, rows=rows)
         archive.writestr(_MANIFEST, manifest.model_dump_json(indent=2))
     return manifest
@@ -86,7 +89,7 @@ def _dump(db: Session, table: Table, archive: ZipFile) -> int:
     count = 0
     with archive.open(f"{table.name}.jsonl", "w", force_zip64=True) as member:
         for batch in batches(db, table):
-            member.writelines(map(line_of, batch))
+            member.writelines(map(_line_of, batch))
             count += len(batch)
     return count
 
@@ -102,7 +105,7 @@ def _prepare(db: Session, revision: str) -> None:
         raise BadInput(f"This backup has format {revision}, from a newer Dreaming. Upgrade Dreaming first.")
     lock(db, "schema")
     present = _revision(db)
-    tables = tables_at(present) if present else []
+    tables = _tables_at(present) if present else []
     if used := [table.name for table in tables if db.scalar(select(literal(1)).select_from(table).limit(1))]:
         raise BadInput(
             f"The store is not empty (it has {', '.join(used)}), and a restore overwrites nothing. "
@@ -127,4 +130,46 @@ def _load(db: Session, table: Table, archive: ZipFile, expected: int) -> None:
 def _stored_batches(archive: ZipFile, table: Table) -> Iterator[list[dict[str, Any]]]:
     with archive.open(f"{table.name}.jsonl") as member:
         while lines := member.readlines(_BATCH_BYTES):
-            yield [row_of(line, table) for line in lines]
+            yield [_row_of(line, table) for line in lines]
+
+
+class _JsonText(UserDefinedType[str]):
+    """JSON moves as its text, which keeps a JSON null apart from an empty column."""
+
+    cache_ok = True
+
+    def column_expression(self, column: sql.ColumnElement[str]) -> sql.ColumnElement[str]:
+        return sql.cast(column, sql.Text)
+
+
+def _tables_at(revision: str) -> list[Table]:
+    """The tables as that revision's migration makes them, parents first. Today's classes may differ."""
+    schema, scratch = sql.MetaData(), sql.create_engine("sqlite://")
+    sql.event.listen(schema, "column_reflect", _make_neutral)
+    with scratch.begin() as connection:
+        migrations.upgrade(connection, revision)
+        schema.reflect(connection)
+    scratch.dispose()
+    return [table for table in schema.sorted_tables if table.name != "alembic_version"]
+
+
+def _line_of(row: dict[str, Any]) -> bytes:
+    plain = {str(name): value for name, value in row.items()}
+    return orjson.dumps(plain, default=lambda data: base64.b64encode(data).decode()) + b"\n"
+
+
+def _row_of(line: bytes, table: Table) -> dict[str, Any]:
+    row = orjson.loads(line)
+    return {column.name: _value(row[column.name], column.type) for column in table.columns}
+
+
+def _value(written: Any, kind: object) -> Any:
+    if written is not None and isinstance(kind, sql.LargeBinary):
+        return base64.b64decode(written)
+    if written is not None and isinstance(kind, sql.DateTime):
+        return datetime.fromisoformat(written)
+    return written
+
+
+def _make_neutral(_inspector: object, _table: Table, column: dict[str, Any]) -> None:
+    column["type"] = _JsonText() if isinstance(column["type"], sql.JSON) else column["type"].as_generic()

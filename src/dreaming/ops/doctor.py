@@ -63,7 +63,7 @@ def check_redis(settings: Settings) -> Check:
         return Check("redis", True, "Not used: `dreaming serve` runs the jobs itself.")
     from redis import RedisError
 
-    from dreaming.worker.broker import redis_for
+    from dreaming.worker.app import redis_for
 
     try:
         with redis_for(settings) as redis:

@@ -1,8 +1,10 @@
 """How each project is doing: its queue, its spend, and what should worry whoever runs it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
@@ -20,6 +22,22 @@ BARREN_DREAMS = 30
 """Most sessions teach nothing, so it takes many in a row to mean something."""
 BARREN_NIGHTS = 14
 STALLED = timedelta(minutes=5)
+Reading = Callable[[ProjectStatus], float | None]
+_GAUGES: dict[str, tuple[str, Reading]] = {
+    "paused": ("1 while a budget, a quota or a Retry-After holds the work.", lambda one: bool(one.paused)),
+    "warnings": ("How many warnings `dreaming status` gives.", lambda one: len(one.warnings)),
+    "pending_proposals": ("Proposals that wait for a person.", lambda one: one.pending),
+    "last_dream_timestamp_seconds": ("When a dream last committed.", lambda one: _epoch(one.last_dream_at)),
+    "last_night_timestamp_seconds": ("When a night last committed.", lambda one: _epoch(one.last_night_at)),
+    "daily_budget_tokens": ("The budget for each UTC day.", lambda one: one.daily_tokens),
+    "today_tokens": ("Tokens used today.", lambda one: one.today.prompt_tokens + one.today.completion_tokens),
+}
+_COUNTERS: dict[str, tuple[str, Reading]] = {
+    "model_calls": ("Paid requests to the model.", lambda one: one.total.calls),
+    "prompt_tokens": ("Tokens sent to the model.", lambda one: one.total.prompt_tokens),
+    "completion_tokens": ("Tokens that the model wrote.", lambda one: one.total.completion_tokens),
+    "cost_dollars": ("What the calls cost, where the price is known.", lambda one: one.total.cost),
+}
 
 
 def status(runtime: Runtime, within: Sequence[str] = ()) -> list[ProjectStatus]:
@@ -117,3 +135,33 @@ def _changed_anything(runs: Sequence[RunRow]) -> bool:
 
 def _sum(runs: Sequence[RunRow], name: str) -> int:
     return sum(run.counts.get(name, 0) for run in runs)
+
+
+@dataclass(frozen=True)
+class ProjectMetrics:
+    """Statuses as Prometheus metrics. They come from the database, so any API process speaks for all the workers."""
+
+    projects: Sequence[ProjectStatus]
+    now: datetime
+
+    def collect(self) -> Iterator[Metric]:
+        jobs = GaugeMetricFamily("dreaming_jobs", "Jobs that are not done.", labels=["project", "status"])
+        for one in self.projects:
+            for state in (JobStatus.QUEUED, JobStatus.RUNNING, JobStatus.FAILED):
+                jobs.add_metric([one.project, state], getattr(one, state))
+        yield jobs
+        gauges = {"oldest_job_seconds": ("The oldest unfinished job's age.", self._age)} | _GAUGES
+        for kind, table in ((GaugeMetricFamily, gauges), (CounterMetricFamily, _COUNTERS)):
+            for name, (about, read) in table.items():
+                family = kind(f"dreaming_{name}", about, labels=["project"])
+                for one in self.projects:
+                    if (value := read(one)) is not None:
+                        family.add_metric([one.project], float(value))
+                yield family
+
+    def _age(self, project: ProjectStatus) -> float:
+        return (self.now - (project.oldest_at or self.now)).total_seconds()
+
+
+def _epoch(moment: datetime | None) -> float | None:
+    return moment.timestamp() if moment else None

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from pydantic import AwareDatetime, Field
+from pydantic import AwareDatetime, BaseModel, Field
 
 from dreaming.records import Record
 
@@ -28,3 +28,9 @@ class RepoFacts(Record):
         present = set(self.present)
         known = dict.fromkeys(earlier.present, now) | earlier.gone
         return self.model_copy(update={"gone": {name: at for name, at in known.items() if name not in present}})
+
+
+class NightlyRequest(BaseModel):
+    project: str
+    facts: RepoFacts | None = Field(None, description="What a client found in a checkout that the server lacks.")
+    as_of: AwareDatetime | None = None

@@ -2,11 +2,13 @@
 
 from datetime import datetime, timedelta
 
-from sqlalchemy import and_, or_, select
+from sqlalchemy import Select, and_, or_, select
 from sqlalchemy.orm import Session
 
+from dreaming.runtime import Runtime
 from dreaming.scope import Scope
 from dreaming.store import sessions
+from dreaming.store.jobs import enqueue_dream
 from dreaming.store.sessions import CHECKPOINT
 from dreaming.store.tables.loop import CheckpointRow
 from dreaming.store.tables.sessions import SessionRow
@@ -16,22 +18,35 @@ from dreaming.worklog import Worklog, worklog_text
 _BATCH = 100
 
 
-def receive_idle(db: Session, now: datetime, hours: float, project: str | None = None) -> list[SessionRow]:
-    """Store each idle checkpoint as its session's transcript. Returns the sessions that now need a dream."""
+def collect_idle(runtime: Runtime, project: str | None = None, as_of: datetime | None = None) -> list[str]:
+    """Store each idle checkpoint as its session's transcript, and return the ids of the sessions to dream.
+
+    Whoever names a project dreams them. The service names none, and each session gets a job.
+    """
+    now = runtime.clock()
+    idle = _idle_since((as_of or now) - timedelta(hours=runtime.settings.idle_hours), project)
+    with runtime.store.write() as db:
+        found = [session for checkpoint in db.scalars(idle).all() if (session := _receive(db, checkpoint, now))]
+        for session in [] if project else found:
+            enqueue_dream(db, session, now)
+    return [session.id for session in found]
+
+
+def _idle_since(moment: datetime, project: str | None) -> Select[CheckpointRow]:
     row = CheckpointRow
     its_session = and_(SessionRow.project == row.project, SessionRow.id == row.session_id)
-    idle = (
+    return (
         select(row)
         .outerjoin(SessionRow, its_session)
         .where(
             row.closed_at.is_(None),
-            row.saved_at <= now - timedelta(hours=hours),
+            row.saved_at <= moment,
             or_(SessionRow.id.is_(None), SessionRow.received_at < row.saved_at),
             *([row.project == project] if project else []),
         )
+        .order_by(row.project, row.session_id)
+        .limit(_BATCH)
     )
-    found = db.scalars(idle.order_by(row.project, row.session_id).limit(_BATCH)).all()
-    return [session for checkpoint in found if (session := _receive(db, checkpoint, now))]
 
 
 def close_checkpoint(db: Session, session: SessionRow, transcript: Transcript, now: datetime) -> None:

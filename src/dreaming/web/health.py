@@ -5,8 +5,7 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from dreaming.ops.doctor import check_redis
-from dreaming.ops.metrics import ProjectMetrics
-from dreaming.ops.status import status
+from dreaming.ops.status import ProjectMetrics, status
 from dreaming.store import jobs as queue
 from dreaming.web import traffic
 from dreaming.web.access import Visitor

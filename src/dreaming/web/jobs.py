@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 from pydantic import BaseModel
 
-from dreaming.jobs.replays import replay
+from dreaming.jobs.retries import replay
 from dreaming.ops.status import status
 from dreaming.records import Job, Page, ProjectStatus, SessionResult
 from dreaming.sessions.results import result_of

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import uvicorn
 
 from dreaming.errors import BadInput
+from dreaming.jobs.runner import EmbeddedRunner
 from dreaming.ops.logs import log_as_json
 from dreaming.runtime import Runtime
 from dreaming.store import tokens
@@ -17,8 +18,7 @@ from dreaming.web.app import create_app
 from dreaming.web.signatures import key_of
 
 if TYPE_CHECKING:
-    from dreaming.jobs.embedded import Embedded
-    from dreaming.worker.broker import Bell
+    from dreaming.worker.app import Dispatcher
 
 log = logging.getLogger(__name__)
 
@@ -65,14 +65,12 @@ def _show_first_token(runtime: Runtime) -> None:
         print(f"Your admin token, shown only this once: {token}", file=sys.stderr, flush=True)
 
 
-def _jobs(runtime: Runtime, concurrency: int) -> "Embedded | Bell":
-    if runtime.settings.redis_url:
-        from dreaming.worker.broker import Bell
+def _jobs(runtime: Runtime, concurrency: int) -> "EmbeddedRunner | Dispatcher":
+    if not runtime.settings.redis_url:
+        return EmbeddedRunner(runtime, concurrency)
+    from dreaming.worker.app import Dispatcher
 
-        return Bell(runtime.settings)
-    from dreaming.jobs.embedded import Embedded
-
-    return Embedded(runtime, concurrency)
+    return Dispatcher(runtime)
 
 
 def _announce(runtime: Runtime, host: str, port: int) -> None:

@@ -3,21 +3,15 @@
 from typing import Literal, Self
 
 from fastapi import APIRouter
-from pydantic import AwareDatetime, BaseModel, Field, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from dreaming.errors import Forbidden
 from dreaming.records import Page, ProjectSettings, Purged, RunResult, Step
-from dreaming.repo.facts import RepoFacts
+from dreaming.repo.facts import NightlyRequest
 from dreaming.vocabulary import Access
 from dreaming.web.access import Cursor, Limit, Visitor
 
 router = APIRouter(prefix="/v1", tags=["upkeep"])
-
-
-class NightlyRequest(BaseModel):
-    project: str
-    facts: RepoFacts | None = Field(None, description="What a client found in a checkout that the server lacks.")
-    as_of: AwareDatetime | None = None
 
 
 class PurgeRequest(BaseModel):
@@ -53,7 +47,13 @@ def history(
 @router.post("/nightly")
 def nightly(visit: Visitor, body: NightlyRequest) -> RunResult:
     """Run the nightly pass now."""
-    return visit.project(Access.REVIEWER, body.project).nightly(facts=body.facts, as_of=body.as_of)
+    backend = visit.project(Access.REVIEWER, body.project)
+    if visit.runtime.settings.redis_url:
+        from dreaming.worker.tasks import nightly_in_a_worker
+
+        if answer := nightly_in_a_worker(visit.runtime, body):
+            return answer
+    return backend.nightly(facts=body.facts, as_of=body.as_of)
 
 
 @router.post("/purge")

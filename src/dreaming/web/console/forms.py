@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 
 from dreaming.errors import BadInput, Conflict
-from dreaming.jobs import replays
+from dreaming.jobs import retries
 from dreaming.records import Change, Decided
 from dreaming.vocabulary import Access, Decision, Kind, Mark, Op, State
 from dreaming.web.console import queries
@@ -92,7 +92,7 @@ def nightly(viewer: Acting) -> Response:
 
 @router.post("/jobs/replay")
 def replay(viewer: Acting, id: Text = "") -> Response:
-    count = replays.replay(viewer.visit.runtime, viewer.project, viewer.visit.caller.name, id or None)
+    count = retries.replay(viewer.visit.runtime, viewer.project, viewer.visit.caller.name, id or None)
     viewer.request.app.state.wake()
     return viewer.done(Result(message=f"Queued {counted(count, 'job')} again."), viewer.url("/jobs"))
 
