@@ -33,6 +33,7 @@ def to_payload(transcript: Transcript) -> dict[str, Any]:
         "agent": transcript.agent,
         "cwd": transcript.cwd,
         "git_remote": transcript.git_remote,
+        "branch": transcript.branch,
         "warnings": list(transcript.warnings),
         "turns": [_turn_payload(turn) for turn in transcript.turns],
     }
@@ -46,6 +47,10 @@ def _turn_payload(turn: Turn) -> dict[str, Any]:
         payload["call"] = {"name": turn.call.name, "action": turn.call.action.value, "input": turn.call.input}
     if turn.failed:
         payload["failed"] = True
+    if turn.automated:
+        payload["automated"] = True
+    if turn.offset:
+        payload["offset"] = turn.offset
     return payload
 
 
@@ -63,6 +68,7 @@ def from_payload(payload: dict[str, Any]) -> Transcript:
             cwd=_text(payload.get("cwd") or "") or None,
             git_remote=_text(payload.get("git_remote") or "") or None,
             warnings=tuple(map(_text, payload.get("warnings", ()))),
+            branch=_text(payload.get("branch") or "") or None,
         )
     except (KeyError, TypeError, ValueError) as error:
         raise BadInput(f"a field of the transcript is missing or wrong ({type(error).__name__})") from error
@@ -76,7 +82,15 @@ def _turn(payload: dict[str, Any]) -> Turn:
         datetime.fromisoformat(at) if at else None,
         Call(_text(call["name"]), Action(call["action"]), _text(call["input"])) if call else None,
         bool(payload.get("failed")),
+        bool(payload.get("automated")),
+        _offset(payload.get("offset")),
     )
+
+
+def _offset(minutes: object) -> int | None:
+    if minutes is not None and (type(minutes) is not int or abs(minutes) >= 24 * 60):
+        raise ValueError
+    return minutes or None
 
 
 def _text(value: object) -> str:

@@ -4,18 +4,21 @@ import hashlib
 import re
 import unicodedata
 from collections import Counter
-from datetime import datetime
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 
 from dreaming.errors import TooLarge
 from dreaming.redaction import clean, redact
 from dreaming.transcripts import limits
 from dreaming.transcripts.calls import hides_failure
 from dreaming.transcripts.model import Action, Call, Role, Transcript, Turn
-from dreaming.transcripts.speakers import is_housekeeping, split_user_text, without_echo
+from dreaming.transcripts.private import without_private
+from dreaming.transcripts.speakers import is_hook_refusal, is_housekeeping, split_user_text, without_echo
 from dreaming.transcripts.values import string, without_colours
 
 _UNKNOWN_CALL = Call("tool", Action.OTHER, "")
 _URL_LOGIN = re.compile(r"(?<=://)[^/]*@")
+_REFUSED = "A hook refused this call."
 _OVERLAP = 8_000
 _FIELD_CHARS = 4_096
 
@@ -28,9 +31,12 @@ class Draft:
         self.agent = agent
         self.cwd = ""
         self.git_remote = ""
+        self.branch = ""
         self.started: datetime | None = None
         self.delegated = False
         """True when a parent agent or a harness writes the user's side."""
+        self.automated = False
+        """True while a script or a bot writes the user's side."""
         self.copying = False
         """True while a fork repeats its parent's history, which counts for the parent alone."""
         self.turns: list[Turn] = []
@@ -51,10 +57,12 @@ class Draft:
         if role is Role.ASSISTANT and is_housekeeping(text):
             role = Role.INJECTED
         limit = self._tool_limit() if role is Role.INJECTED else limits.SPEECH_CHARS
+        if role is Role.HUMAN:
+            text = without_private(text, unclosed=True)
         if text := self._safe(text, limit).strip():
             if role is Role.HUMAN and not interjected:
                 self.close_calls()
-            self.turns.append(Turn(Role.INJECTED if self.copying else role, text, at))
+            self._add(Turn(role, text, at, automated=self.automated and role is Role.HUMAN))
 
     def ask(self, call_id: object, call: Call, at: datetime | None) -> None:
         """A call becomes a turn only with its result, so a turn never changes when its file grows."""
@@ -76,11 +84,17 @@ class Draft:
 
     def tool(self, call: Call, text: str, at: datetime | None, failed: bool | None = False) -> None:
         """Add a call with its result. `failed=None` says that it never ran."""
-        limit = self._tool_limit()
-        text = self._safe(text, limit).rstrip()
+        limit, refused = self._tool_limit(), is_hook_refusal(text, bool(failed))
+        text = _REFUSED if refused else self._safe(text, limit).rstrip()
         call = Call(_field(call.name), call.action, self._safe(call.input, limit))
         turn = Turn(Role.TOOL, text, at, call, failed is not None and (failed or hides_failure(call, text)))
-        self.turns.append(_as_copy(turn) if self.copying else turn)
+        # A call that a hook refused shows neither a failure nor a fix.
+        self._add(turn.as_context() if refused else turn)
+
+    def _add(self, turn: Turn) -> None:
+        if turn.at and (offset := turn.at.utcoffset()):
+            turn = replace(turn, at=turn.at.astimezone(UTC), offset=offset // timedelta(minutes=1) or None)
+        self.turns.append(turn.as_context() if self.copying else turn)
 
     def close_calls(self) -> None:
         """Add the calls that will get no result."""
@@ -96,7 +110,7 @@ class Draft:
 
     def disown(self) -> None:
         """Everything so far turns out to be a copy of the parent's history."""
-        self.turns = list(map(_as_copy, self.turns))
+        self.turns = [turn.as_context() for turn in self.turns]
         self._waiting.clear()
 
     def skip(self, kind: object) -> None:
@@ -112,6 +126,7 @@ class Draft:
             cwd=_field(self.cwd) or None,
             git_remote=_field(_URL_LOGIN.sub("", self.git_remote[:_FIELD_CHARS])) or None,
             warnings=tuple(map(_field, [*warnings, *self.warnings, *self._losses()])),
+            branch=_field(self.branch) if self.branch not in ("", "HEAD") else None,
         )
 
     def _digest(self) -> str:
@@ -120,7 +135,7 @@ class Draft:
         # Unattended runs open alike ("Let me look around"), so there the task tells them apart.
         before = self.turns[: self.turns.index(opening)] if opening else self.turns
         task = before[-1].text if before and not (opening and opening.role is Role.HUMAN) else ""
-        parts = (started.isoformat() if started else "", task, opening.full_text if opening else "")
+        parts = (started.astimezone(UTC).isoformat() if started else "", task, opening.full_text if opening else "")
         words = unicodedata.normalize("NFKC", " ".join(parts)).split()
         return hashlib.sha256(" ".join(words).encode()).hexdigest()[:24]
 
@@ -139,7 +154,7 @@ class Draft:
         return limits.TOOL_CHARS if self._kept < limits.ROOMY_CHARS else limits.TIGHT_CHARS
 
     def _safe(self, text: str, limit: int) -> str:
-        text = without_echo(without_colours(clean(text)))
+        text = without_private(without_echo(without_colours(clean(text))))
         text = self._clip(text, limit // 2) if len(text) > limit + 100 else redact(text)
         self._kept += len(text)
         if self._kept > limits.SESSION_CHARS:
@@ -160,10 +175,6 @@ class Draft:
         self._clipped += 1
         self._lost += lost
         return f"{head}\n[... {lost:,} characters left out ...]\n{tail}"
-
-
-def _as_copy(turn: Turn) -> Turn:
-    return Turn(Role.INJECTED, turn.full_text.strip(), turn.at)
 
 
 def _field(text: str) -> str:

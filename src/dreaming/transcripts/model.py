@@ -41,6 +41,10 @@ class Turn:
     """The turn's own time in UTC, where the format records one."""
     call: Call | None = None
     failed: bool = False
+    automated: bool = False
+    """True for a turn in the human role that a script or a named bot wrote."""
+    offset: int | None = None
+    """The minutes east of UTC that the turn's timestamp carried; None when it was written in UTC."""
 
     @property
     def full_text(self) -> str:
@@ -49,6 +53,10 @@ class Turn:
             return self.text
         label = "$" if self.call.action is Action.SHELL else self.call.name
         return f"{label} {self.call.input}\n{self.text}"
+
+    def as_context(self) -> "Turn":
+        """The same words as injected text, which is never evidence."""
+        return Turn(Role.INJECTED, self.full_text.strip(), self.at, offset=self.offset)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +71,8 @@ class Transcript:
     git_remote: str | None = None
     warnings: tuple[str, ...] = ()
     """What was lost or passed over in reading, such as a broken line and its number."""
+    branch: str | None = None
+    """The git branch of the session's latest turn, where the format records one."""
 
 
 def time_of(turns: Sequence[Turn], number: int) -> datetime | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from dreaming.transcripts.model import Role
+from dreaming.transcripts.private import without_private
 
 _HARNESS_OPENINGS = (
     "# AGENTS.md instructions",
@@ -51,12 +52,18 @@ _NOTE = re.compile(
     rf".{{1,2500}}?{_NOTE_ID.pattern}(?: \(It disagrees [^()\n]{{1,99}}\))*"
 )
 _LISTED = re.compile(r"(?m)^[ \t>]{0,8}m[0-9a-z]{15}  .{1,2000}?  \(\w+, \w+, support \d[^()\n]{0,450}\)")
+_HOOK_REFUSAL = re.compile(
+    r"(?:Error: |<tool_use_error>)?(?:(?:Hook )?PreToolUse:\S{1,200} (?:hook (?:blocking )?error|denied this tool)"
+    r"|(?:Command|Tool call) blocked by PreToolUse hook|Tool execution blocked( by hook)?:"
+    r"|Agent execution stopped by hook:)"
+)
+_BOT_NAME = re.compile(r"(?:^|[^A-Za-z])(?i:bot|agent|assistant)(?![a-z])|[a-z](?:Bot|Agent|Assistant)(?![a-z])")
 _HOUSEKEEPING = ("HEARTBEAT_OK", "NO_REPLY", "No response requested.", "(no content)")
 
 
 def split_user_text(text: str) -> Iterator[tuple[Role, str]]:
     """The parts of one user message: the harness's first, then the person's, in one piece."""
-    text = without_echo(text)
+    text = without_private(without_echo(text))
     if "<command-name>" in text and text.lstrip().startswith("<command-"):
         yield Role.INJECTED, between(text, "<command-name>", "</command-name>")
         yield Role.HUMAN, between(text, "<command-args>", "</command-args>")
@@ -115,6 +122,18 @@ def _without_entry_lines(text: str) -> str:
     if "[m" in text and _NOTE_ID.search(text):
         text = _NOTE.sub("", text)
     return _LISTED.sub("", text) if ", support " in text else text
+
+
+def is_hook_refusal(result: str, failed: bool) -> bool:
+    """Whether a call's result is a hook's refusal. Some agents give our reason alone, with no words of their own."""
+    if _HOOK_REFUSAL.match(result):
+        return True
+    return failed and bool(_ECHO_START.search(result, 0, 40)) and without_echo(result).strip() in ("", "Error:")
+
+
+def is_bot_name(name: str) -> bool:
+    """Whether a message's author calls itself a program: `Reviewer_Bot`, `deploy[bot]`, `PlannerAgent`."""
+    return _BOT_NAME.search(name[:200]) is not None
 
 
 def is_housekeeping(reply: str) -> bool:

@@ -107,13 +107,13 @@ def compact(value: object) -> str:
 
 
 def moment(value: object) -> datetime | None:
-    """A time in UTC from ISO 8601, RFC 2822 or an epoch count. No zone means UTC."""
+    """A time from ISO 8601, RFC 2822 or an epoch count, in the zone it was written in. No zone means UTC."""
     text = string(value).strip()
     if not text:
         return None
     try:
         found = _epoch(float(text)) if text[:9].isdigit() and "T" not in text else _written(text)
-        return found.replace(tzinfo=UTC) if found.tzinfo is None else found.astimezone(UTC)
+        return found.astimezone(UTC).astimezone(found.tzinfo) if found.tzinfo else found.replace(tzinfo=UTC)
     except (ValueError, OverflowError, OSError):
         return None
 

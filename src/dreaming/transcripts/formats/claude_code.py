@@ -15,7 +15,10 @@ _BOOKKEEPING = {
     *("system", "progress", "summary", "file-history-snapshot", "queue-operation", "permission-mode"),
     *("mode", "last-prompt", "ai-title", "custom-title", "agent-name", "pr-link", "bridge-session"),
     *("result", "stream_event", "tag", "agent-color", "agent-setting", "worktree-state"),
+    *("api-request", "api-request-blob", "api-request-route", "api-request-shape", "atis-latch", "cost-state"),
+    *("tools-used", "session-state"),
 }
+_SCRIPT_ENTRIES = ("sdk-", "mcp", "claude-code-github-action")
 
 
 def matches(record: Record) -> bool:
@@ -72,6 +75,15 @@ def _is_injected(record: Record) -> bool:
     )
 
 
+def _is_scripted(record: Record) -> bool:
+    """Editors and the desktop app also send their prompts through the SDK, under an entry point of their own."""
+    marks = (mapping(record.get("origin")).get("kind"), record.get("turnOrigin"), record.get("promptSource"))
+    if "human" in marks or "typed" in marks:
+        return False
+    entry = word(record.get("entrypoint"))
+    return entry.startswith(_SCRIPT_ENTRIES) if entry else "sdk" in marks
+
+
 def _with_answers(content: list[Record], record: Record) -> list[Record]:
     """The sentence around a question's answers changes between versions; the field does not."""
     answers = mapping(mapping(record.get("toolUseResult")).get("answers"))
@@ -93,6 +105,7 @@ class _Session:
     def add(self, kind: str, record: Record, parent: str) -> None:
         draft, at = self.draft, moment(record.get("timestamp"))
         draft.cwd = draft.cwd or string(record.get("cwd"))
+        draft.branch = string(record.get("gitBranch")) or draft.branch
         draft.delegated = _is_delegated(record)
         content = mapping(record.get("message")).get("content")
         draft.copying = bool(record.get("forkedFrom"))
@@ -106,6 +119,7 @@ class _Session:
             self._add_results(_with_answers(mappings(content), record), at)
         elif prose(content).strip() not in self._heard:
             self._dequeued.pop(prose(content).strip(), None)
+            draft.automated = _is_scripted(record)
             self._add_prompt(content, parent, at)
 
     def track_queue(self, record: Record) -> None:

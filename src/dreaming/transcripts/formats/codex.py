@@ -8,13 +8,26 @@ from datetime import datetime
 from dreaming.redaction import clean
 from dreaming.transcripts.calls import is_failure_code, make_call
 from dreaming.transcripts.draft import Draft
+from dreaming.transcripts.formats.codex_scripts import Scripts
 from dreaming.transcripts.formats.responses import ToolItems, is_tool_item
-from dreaming.transcripts.model import Role
+from dreaming.transcripts.model import Action, Call, Role
 from dreaming.transcripts.speakers import split_user_text
-from dreaming.transcripts.values import Record, block_text, blocks, first, mapping, moment, prose, string, word
+from dreaming.transcripts.values import (
+    Record,
+    block_text,
+    blocks,
+    first,
+    mapping,
+    mappings,
+    moment,
+    prose,
+    string,
+    word,
+)
 
 _TYPES = {"session_meta", "response_item", "event_msg", "turn_context", "compacted", "world_state"}
-_QUIET_ITEMS = {"reasoning", "ghost_snapshot", "compaction", "tool_search_output", "agent_message"}
+_BOOKKEEPING = {"inter_agent_communication_metadata"}
+_QUIET_ITEMS = {"reasoning", "ghost_snapshot", "compaction", "tool_search_output", "agent_message", "additional_tools"}
 _REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.M)
 _SPAWNED = "You are the newly spawned agent"
 
@@ -37,6 +50,7 @@ class _Session:
     def __init__(self) -> None:
         self.draft = Draft("codex", agent="codex")
         self._tools = ToolItems(self.draft)
+        self._scripts = Scripts(self.draft)
         self._ancestors: set[str] = set()
         self._forked = False
         self._last: datetime | None = None
@@ -59,7 +73,7 @@ class _Session:
             self._add_meta(payload, at)
         elif kind == "turn_context":
             self.draft.cwd = self.draft.cwd or string(payload.get("cwd"))
-        elif kind not in _TYPES:
+        elif kind not in _TYPES | _BOOKKEEPING:
             self.draft.skip(kind)
 
     def _add_meta(self, meta: Record, at: datetime | None) -> None:
@@ -71,6 +85,8 @@ class _Session:
             return
         draft.id, draft.cwd, draft.started = string(meta.get("id")), string(meta.get("cwd")), at
         draft.git_remote = string(mapping(meta.get("git")).get("repository_url"))
+        draft.branch = string(mapping(meta.get("git")).get("branch"))
+        draft.automated = word(meta.get("source")) in ("exec", "mcp")
         self._forked = bool(meta.get("forked_from_id"))
         draft.delegated = "subagent" in mapping(meta.get("source"))
 
@@ -88,7 +104,11 @@ class _Session:
             self.draft.copying = False
             self.draft.delegated = True
         elif kind == "message":
-            self._add_message("item", word(item.get("role")), item.get("content"), at)
+            self._add_message(
+                "item", "developer" if _is_harness(item) else word(item.get("role")), item.get("content"), at
+            )
+        elif self._scripts.owns(item):
+            self._scripts.add(item, at)
         elif is_tool_item(item):
             self._call_ids.add(string(item.get("call_id")))
             self._tools.add(item, at)
@@ -100,6 +120,7 @@ class _Session:
         if kind in ("user_message", "agent_message"):
             self._add_message("event", "user" if kind == "user_message" else "assistant", event.get("message"), at)
         elif kind == "item_completed":
+            self._scripts.itemised = True
             self._add_completed(mapping(event.get("item")), at)
         elif kind == "thread_rolled_back":
             self._roll_back(event.get("num_turns"))
@@ -118,6 +139,10 @@ class _Session:
             text = prose(first(item, "aggregated_output", "formatted_output", "stdout", "stderr"))
             call = make_call("shell", {"command": item.get("command")})
             self.draft.tool(call, text, at, is_failure_code(item.get("exit_code")))
+        elif kind == "filechange" and string(item.get("id")) not in self._call_ids:
+            text = prose(first(item, "stderr", "stdout"))
+            failed = {"failed": True, "declined": None}.get(word(item.get("status")), False)
+            self.draft.tool(_patch(mapping(item.get("changes"))), text, at, failed)
 
     def _add_message(self, channel: str, role: str, content: object, at: datetime | None) -> None:
         if role == "assistant":
@@ -140,6 +165,18 @@ class _Session:
             if role is Role.HUMAN:
                 self._prompts.append(len(self.draft.turns))
             self.draft.say(role, text, at)
+
+
+def _is_harness(message: Record) -> bool:
+    """Newer versions say where each block of a message came from."""
+    blocks = mappings(mapping(message.get("internal_chat_message_metadata_passthrough")).get("content_item_metadata"))
+    sources = {word(mapping(block.get("provenance")).get("type")) for block in blocks}
+    return word(message.get("role")) == "user" and bool(sources) and sources <= {"harness", "tool"}
+
+
+def _patch(changes: Record) -> Call:
+    parts = (f"{path}\n{prose(first(mapping(change), 'unified_diff', 'content'))}" for path, change in changes.items())
+    return Call("apply_patch", Action.EDIT, "\n".join(parts))
 
 
 def _user_parts(text: str) -> Iterator[tuple[Role, str]]:

@@ -7,9 +7,11 @@ from datetime import datetime
 from dreaming.transcripts.calls import exit_code, is_failure_code, make_call
 from dreaming.transcripts.draft import Draft
 from dreaming.transcripts.model import Action, Role
+from dreaming.transcripts.speakers import without_spans
 from dreaming.transcripts.values import Record, embedded, first, mapping, mappings, moment, output, prose, string, word
 
 _NOTICES = {"info", "error", "warning"}
+_UNFINISHED = {"scheduled", "validating", "executing", "awaiting_approval"}
 _KEPT = ("type", "timestamp", "content", "displayContent", "toolCalls")
 _COMMAND = re.compile(r"/[a-z][\w:-]{0,40}(?:\s|$)|\?")
 _FILLER = re.compile(
@@ -17,6 +19,8 @@ _FILLER = re.compile(
     r"|Process Group PGID: \d+)$\n?",
     re.M,
 )
+_WRAPPER = re.compile(r"^</?untrusted_context(?: [^<>\n]{0,200})?>$\n?", re.M)
+_HOOK = "<hook_context>"
 
 
 def matches(record: Record) -> bool:
@@ -65,17 +69,51 @@ def _draft(header: Record, messages: dict[str, Record]) -> Draft:
     draft.delegated = header.get("kind") == "subagent"
     if draft.delegated and draft.started:  # Some versions give a sub-agent its parent's id.
         draft.id += f":agent-{draft.started.timestamp():.3f}"
+    prompts = _Prompts(draft)
     for message in messages.values():
         kind, at = word(message["type"]), moment(message["timestamp"])
         if kind == "user":
-            _add_user(draft, prose(first(message, "displayContent", "content")), at)
+            prompts.add(message, at)
         elif kind == "gemini":
+            prompts.replied_at = at
             draft.say(Role.ASSISTANT, prose(message["content"]), at)
             for call in mappings(message["toolCalls"]):
                 _add_call(draft, call, moment(call.get("timestamp")) or at)
         elif kind not in _NOTICES:
             draft.skip(kind)
     return draft
+
+
+class _Prompts:
+    """User messages, among which a hook's `reason` for sending the agent back to work stands with no mark."""
+
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._shown: str | None = None
+        self._headless = self._displays = False
+        self.replied_at: datetime | None = None
+
+    def add(self, message: Record, at: datetime | None) -> None:
+        sent = prose(message["content"])
+        shown = None if message["displayContent"] is None else prose(message["displayContent"])
+        if self._is_from_hook(sent, shown):
+            self._draft.say(Role.INJECTED, sent, at)
+        elif sent or shown:
+            # Only `gemini -p` puts a start hook's context in front of the prompt.
+            self._headless = bool(shown and shown.startswith(_HOOK))
+            self._draft.automated = self._headless or (shown is None and self._is_instant(at))
+            self._shown, self._displays = shown or sent, self._displays or shown is not None
+            _add_user(self._draft, self._shown, at)
+
+    def _is_from_hook(self, sent: str, shown: str | None) -> bool:
+        """On screen, a reason is shown as the request before it. Headless, it lacks the form shown on screen."""
+        if shown is None:
+            return self._headless or (_HOOK in sent and not sent.startswith(_HOOK) and self._displays)
+        return shown in ("", self._shown) and not (shown and shown in sent)
+
+    def _is_instant(self, at: datetime | None) -> bool:
+        """Sent faster than anyone types: a reason, or a queued message that nothing tells from one."""
+        return bool(at and self.replied_at and 0 < (at - self.replied_at).total_seconds() < 1)
 
 
 def _add_user(draft: Draft, text: str, at: datetime | None) -> None:
@@ -93,10 +131,13 @@ def _add_call(draft: Draft, record: Record, at: datetime | None) -> None:
         mapping(mapping(part.get("functionResponse")).get("response")) for part in mappings(record.get("result"))
     ]
     text = "\n".join(output(first(response, "error", "output")) for response in responses)
+    text = _WRAPPER.sub("", without_spans(text, _HOOK, "</hook_context>")).rstrip()
     failed = status == "error" or any(response.get("error") for response in responses)
     if call.action is Action.SHELL:
         failed = failed or is_failure_code(exit_code(text))
         text = _FILLER.sub("", text.removeprefix(f"Command: {call.input}\n")).removeprefix("Output: ")
+    if status in _UNFINISHED:
+        return
     answers = mapping(mapping(embedded(text)).get("answers")) if call.name == "ask_user" else {}
     draft.tool(call, "The user answered." if answers else text, at, None if status == "cancelled" else failed)
     asked = [string(question.get("question")) for question in mappings(mapping(record.get("args")).get("questions"))]

@@ -10,7 +10,7 @@ from dreaming.transcripts.formats.anthropic import add_assistant, add_user
 from dreaming.transcripts.formats.responses import ToolItems, is_tool_item
 from dreaming.transcripts.model import Role
 from dreaming.transcripts.records import flatten
-from dreaming.transcripts.speakers import between
+from dreaming.transcripts.speakers import between, is_bot_name
 from dreaming.transcripts.values import Record, first, mapping, mappings, moment, output, prose, string, word
 
 _ROLES = {
@@ -105,7 +105,7 @@ def _whole(record: Record) -> "_Conversation":
 class _Conversation:
     def __init__(self, header: Record) -> None:
         self.draft = draft = Draft("messages", first(header, *_SESSION_KEYS), string(header.get("agent")) or None)
-        draft.cwd = string(header.get("cwd"))
+        draft.cwd, draft.branch = string(header.get("cwd")), string(first(header, "branch", "git_branch"))
         draft.started = moment(first(header, *_TIME_KEYS))
         # Benchmark runs: a harness or a simulated customer writes the user's side.
         draft.delegated = ("traj" in header and "reward" in header) or "trajectory_format" in header
@@ -124,6 +124,7 @@ class _Conversation:
             return
         self.recognised = self.recognised or role is not Role.INJECTED or "role" in message
         if role is Role.HUMAN:
+            self.draft.automated = is_bot_name(string(message.get("name")))
             self._add_user(content, at)
         elif role is Role.ASSISTANT:
             self._add_assistant(message, content, at)
