@@ -24,7 +24,7 @@ from typing import Any
 from dreaming.errors import BadInput
 from dreaming.files import block, lines
 from dreaming.files.passages import passages
-from dreaming.redaction import clean, names, redact, shapes
+from dreaming.redaction import clean, keys, names, places, redact
 from dreaming.transcripts import codec
 from dreaming.transcripts.read import read_file, read_payload
 from tests.files.test_import import NOTES
@@ -35,7 +35,7 @@ Target = tuple[Callable[[random.Random], Any], Callable[[Any], None]]
 SLOW_SECONDS = 2.0
 _ODD_VALUES = [None, True, 0, -1, 1e308, 10**30, "", "\0", "\ud83d", "9" * 5000, [], {}, [[]], [None], {"type": []}]
 _MARKS = [*'{}[]",:<>`\\#*=@ \n\r\t\0', "```\n", "User: ", "#### ", "<dreaming-memory>", "<system-reminder>", "<skill>"]
-_TRIGGERS = [trigger for trigger, _ in (*shapes.rules(), *names.rules())]
+_TRIGGERS = [trigger for trigger, _ in (*keys.rules(), *places.rules(), *names.rules())]
 _SECRET_PARTS = [*" =:\"'\n-_./@", " is ", "a", "A1b2C3d4", " PRIVATE KEY-----", "[REDACTED:", "x" * 30]
 
 

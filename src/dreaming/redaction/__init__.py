@@ -6,10 +6,9 @@ One pass finds every trigger word. A bounded pattern then looks only at that pla
 from collections import defaultdict
 from functools import cache
 
-from ahocorasick_rs import AhoCorasick, Implementation
-
-from dreaming.redaction import names, shapes
-from dreaming.redaction.shapes import PLACEHOLDER, Rule, Span
+from dreaming.redaction import keys, names, places
+from dreaming.redaction.scan import Scanner
+from dreaming.redaction.values import PLACEHOLDER, Rule, Span
 
 
 def clean(text: str) -> str:
@@ -31,23 +30,28 @@ def redact(text: str) -> str:
 
 
 @cache
-def _triggers() -> tuple[AhoCorasick, list[list[Rule]]]:
+def _triggers() -> tuple[Scanner, dict[str, list[Rule]]]:
     rules = defaultdict(list)
-    for trigger, rule in (*shapes.rules(), *names.rules()):
+    for trigger, rule in (*keys.rules(), *places.rules(), *names.rules()):
         rules[trigger].append(rule)
-    return AhoCorasick(list(rules), implementation=Implementation.DFA), list(rules.values())
+    return Scanner(rules), rules
 
 
 def _find(text: str) -> list[Span]:
-    automaton, rules = _triggers()
+    scanner, rules = _triggers()
     spans: list[Span] = []
-    for trigger, start, end in automaton.find_matches_as_indexes(text, overlapping=True):
+    for start, trigger in scanner.find(text):
+        end = start + len(trigger)
         if spans and spans[-1].start <= start and end <= spans[-1].end:
             continue
         for rule in rules[trigger]:
-            if (span := rule(text, start, end)) and PLACEHOLDER not in text[span.start : span.end]:
-                spans.append(span)
+            spans += (span for span in rule(text, start, end) if not _touches_placeholder(text, span))
     return spans
+
+
+def _touches_placeholder(text: str, span: Span) -> bool:
+    opened = text.rfind(PLACEHOLDER, max(0, span.start - 40), span.end + len(PLACEHOLDER) - 1)
+    return opened >= 0 and (opened >= span.start or text.find("]", opened, span.start) < 0)
 
 
 def _replace(text: str, spans: list[Span]) -> str:

@@ -31,6 +31,10 @@ TOKENS = [
     "SG." + made_up(22) + "." + made_up(43),
     "eyJ" + made_up(30) + ".eyJ" + made_up(60) + "." + made_up(43),
     "drm_" + made_up(41) + "-_",
+    "pat" + made_up(14) + "." + made_up(64, "0123456789abcdef"),
+    "re_" + made_up(8) + "_" + made_up(24),
+    "napi_" + made_up(64),
+    "glagent-" + made_up(50),
     "whsec_" + made_up(30) + "+/=",
 ]
 PLACES = [
@@ -96,6 +100,7 @@ HARMLESS = [
     "docker login --password-stdin",
     "git checkout task-1234567890abcdefghij && pip install sk-learn-extras-for-everyone",
     "drm_connector_attach_encoder(connector)",
+    "re_compile_every_pattern_once_at_start_2 napi_create_reference_with_finalizer_and_hint_v8",
     "git@example.org:team/app.git",
     'if line == "-----BEGIN RSA PRIVATE KEY-----":',
 ]
