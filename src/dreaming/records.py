@@ -25,6 +25,37 @@ class Evidence(Record):
     user: str | None = None
 
 
+class Firing(Record):
+    session_id: str
+    turn: int
+
+
+class Tried(Record):
+    """What a trigger would have done in the project's latest stored sessions."""
+
+    sessions: int = 0
+    fired_sessions: int = 0
+    calls: int = 0
+    """The events of its kind that were looked at: commands, results, edits or prompts."""
+    fired: int = 0
+    failed: int = 0
+    """How many of the commands that it fired on failed."""
+    examples: list[Firing] = []
+
+
+class Trigger(Record):
+    """When a memory is told."""
+
+    on: str
+    """`command`, `error`, `path` or `topic`."""
+    text: str
+    """A command's words, a fragment of an error, a glob, or words of a prompt."""
+    stop: bool = False
+    """The first matching command of a session is refused, with the memory as the reason."""
+    off: bool = False
+    tried: Tried | None = None
+
+
 class Memory(Record):
     id: str
     project: str
@@ -54,6 +85,14 @@ class Memory(Record):
     helped: int = 0
     wrong: int = 0
     """`helped` and `wrong` count feedback."""
+    triggers: list[Trigger] = []
+    trial: bool = False
+    """It is unconfirmed, so it is told only when a trigger fires, and marked."""
+    until: datetime | None = None
+    """When it stops holding."""
+    branch: str | None = None
+    folder: str | None = None
+    """It holds only on `branch`, and only under `folder`, which is relative to the checkout."""
 
 
 class Change(Record):

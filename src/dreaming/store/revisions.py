@@ -1,7 +1,7 @@
 """Changing one memory and its evidence, with a record of before and after. Only the ledger calls this."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import Row, bindparam, distinct, func, select, update
@@ -13,7 +13,10 @@ from dreaming.store.tables.memory import EvidenceRow, MemoryRow, RevisionRow
 from dreaming.text.anchors import anchors
 
 VERSIONED = ("text", "status", "user", "agent", "pinned")
-LOGGED = (*VERSIONED, "kind", "reason", "tier", "handwritten", "origin", "successor", "event_at", "support")
+_WHEN = ("triggers", "trial", "until", "branch", "folder")
+LOGGED = (*VERSIONED, *_WHEN, "kind", "reason", "tier", "handwritten", "origin", "successor", "event_at", "support")
+_MOMENTS = ("event_at", "until")
+"""An edit and the log hold these as ISO text."""
 _KNOWN = select(EvidenceRow.event, EvidenceRow.session_id, EvidenceRow.quote).where(
     EvidenceRow.memory_id == bindparam("memory"), EvidenceRow.live
 )
@@ -21,7 +24,7 @@ _KNOWN = select(EvidenceRow.event, EvidenceRow.session_id, EvidenceRow.quote).wh
 
 def snapshot(memory: MemoryRow) -> dict[str, Any]:
     values = {name: getattr(memory, name) for name in (*LOGGED, "version")}
-    return values | {"event_at": memory.event_at.isoformat()}
+    return values | {name: values[name].astimezone(UTC).isoformat() for name in _MOMENTS if values[name]}
 
 
 def quotes_of(db: Session, memory_ids: Sequence[str]) -> list[Quote]:
@@ -91,7 +94,7 @@ def _assign(memory: MemoryRow, values: dict[str, Any]) -> None:
     if any(values.get(name, getattr(memory, name)) != getattr(memory, name) for name in VERSIONED):
         memory.examined = False
     for name, value in values.items():
-        setattr(memory, name, datetime.fromisoformat(value) if name == "event_at" else value)
+        setattr(memory, name, datetime.fromisoformat(value) if name in _MOMENTS and value else value)
 
 
 def _revision(memory: MemoryRow, before: dict[str, Any], added: list[str], removed: list[str]) -> RevisionRow:

@@ -58,6 +58,13 @@ class MemoryRow(Row):
     support: Mapped[int] = mapped_column(default=0)
     successor: Mapped[str | None] = mapped_column(index=True)
     event_at: Mapped[datetime]
+    triggers: Mapped[list[dict[str, Any]]] = mapped_column(default=list)
+    """Each has the fields of `records.Trigger`."""
+    trial: Mapped[bool] = mapped_column(default=False)
+    """It is unconfirmed, so it is told only when a trigger fires, and marked."""
+    until: Mapped[datetime | None]
+    branch: Mapped[str | None]
+    folder: Mapped[str | None]
     version: Mapped[int] = mapped_column(default=0)
     """Changes with wording, status, scope or pin. An undo puts it back."""
     top_version: Mapped[int] = mapped_column(default=0)
