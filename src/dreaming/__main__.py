@@ -4,6 +4,11 @@ import sys
 
 
 def main() -> None:
+    if sys.argv[1:3] == ["hook", "remind"] and len(sys.argv) == 5:  # On every tool call, so it loads least of all.
+        from dreaming.hooks import remind
+
+        remind.answer(*sys.argv[3:])
+        return
     if sys.argv[1:2] == ["hook"] and len(sys.argv) == 5:  # An agent is waiting, so typer is not loaded.
         from dreaming.hooks.main import answer
 

@@ -1,9 +1,9 @@
 """The records that commands, routes and the Python API return. Fields may be added, never removed."""
 
-from datetime import datetime
-from typing import Generic, TypeVar
+from datetime import UTC, datetime
+from typing import Annotated, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from dreaming.vocabulary import JobKind, JobStatus, Kind, Op, Origin, Policy, State, Status, Tier
 from dreaming.worklog import Worklog
@@ -85,6 +85,14 @@ class Memory(Record):
     helped: int = 0
     wrong: int = 0
     """`helped` and `wrong` count feedback."""
+    reminded: int = 0
+    """In how many sessions a trigger told it."""
+    stopped: int = 0
+    """In how many of those it stopped a call."""
+    worked: int = 0
+    """In how many of those the work then went well: the command worked, or the stop was heeded."""
+    untold: int = 0
+    """In how many sessions its failure came back without its being told."""
     triggers: list[Trigger] = []
     trial: bool = False
     """It is unconfirmed, so it is told only when a trigger fires, and marked."""
@@ -231,6 +239,39 @@ class Recall(Record):
     """How many notes did not fit in the budget."""
 
 
+class Reminder(Record):
+    text: str = ""
+    """Ready for the agent; empty when there is nothing to say."""
+    stop: bool = False
+    """Refuse the call this once, with `text` as the reason."""
+    memories: list[Memory] = []
+
+
+class Triggered(Record):
+    """As much of a memory as it takes to give its reminders."""
+
+    id: str
+    version: int
+    text: str
+    reason: str
+    triggers: list[Trigger]
+    trial: bool
+    until: datetime | None
+    branch: str | None
+    folder: str | None
+
+
+class Told(Record):
+    """A reminder that a hook gave. It names the trigger, and holds nothing of what the agent ran."""
+
+    memory_id: str
+    version: Annotated[int, Field(ge=0, lt=2**31)]
+    on: str
+    text: str
+    stop: bool
+    at: Annotated[AwareDatetime, Field(gt=datetime(2000, 1, 1, tzinfo=UTC), lt=datetime(3000, 1, 1, tzinfo=UTC))]
+
+
 class Job(Record):
     id: str
     project: str
@@ -264,6 +305,10 @@ class Outcomes(Record):
     missed: int
     helped: int
     wrong: int
+    reminded: int = 0
+    stopped: int = 0
+    worked: int = 0
+    untold: int = 0
 
 
 class ProjectStatus(QueueHealth):

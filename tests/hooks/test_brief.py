@@ -67,6 +67,6 @@ def post(tmp_path, database_url):
 def test_the_brief_fits_the_agents_cap(post, memory):
     for number in range(30):
         add(memory, f"Fact {number} is {'long ' * 100}.")
-    text, given = brief_for(post, "claude-code", "s1")
+    text, given, _ = brief_for(post, "claude-code", "s1")
     assert 8000 < len(text) <= 10_000 and f"{30 - len(given)} more left out" in text
     assert len(brief_for(post, "gemini-cli", "s1")[1]) == 30

@@ -29,7 +29,7 @@ def settings(tmp_path):
 def test_install_keeps_other_settings_is_idempotent_and_uninstall_restores(settings, root):
     original = json.dumps(THEIRS, indent=4, ensure_ascii=False) + "\n"
     file = write(root / ".claude/settings.local.json", original)
-    assert len(install(settings, root, AGENTS, None).written) == 3
+    assert len(install(settings, root, AGENTS, None).written) == 5
     assert json.loads(file.read_text())["hooks"]["SessionStart"][0] == THEIRS["hooks"]["SessionStart"][0]
     assert install(settings, root, AGENTS, None).written == []
     assert subprocess.check_output(["git", "status", "--porcelain"], cwd=root) == b""
@@ -42,7 +42,7 @@ def test_install_keeps_other_settings_is_idempotent_and_uninstall_restores(setti
 
 def test_each_agent_gets_timeouts_in_its_own_unit(settings, root):
     install(settings, root, AGENTS, None)
-    hooks = [json.loads((root / agent.settings).read_text())["hooks"] for agent in AGENTS.values()]
+    hooks = [json.loads((root / agent.settings).read_text())["hooks"] for agent in AGENTS.values() if agent.hooks]
     assert [one["SessionEnd"][0]["hooks"][0]["timeout"] for one in hooks] == [3, 3, 3000]
 
 

@@ -4,7 +4,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dreaming.triggers import WATCHES, Event, Trigger, fires, shell
+from dreaming.triggers import WATCHES, Event, Trigger, matching, shell
+from dreaming.triggers.cues import cues_of, searched
+
+
+def fires(trigger, event):
+    """Every case also checks that the quick test by cues rules out nothing that fires."""
+    fired = matching.fires(trigger, event)
+    assert not fired or all(cue in searched(event) for cue in cues_of(trigger))
+    return fired
+
 
 COMMIT = "git commit -m \"$(cat <<'EOF'\nDon't run (ever\ngit push --force\nEOF\n)\""
 
@@ -159,8 +168,8 @@ SHELLISH = st.lists(st.sampled_from([*"'\"\\$`;&|()<>#{}[*\n ", "$(", "<<", "$((
 
 @settings(max_examples=400)
 @given(st.sampled_from(sorted(WATCHES)), SHELLISH, SHELLISH)
-def test_no_text_makes_matching_raise(on, wanted, text):
-    assert fires(Trigger(on, wanted), Event(WATCHES[on], text, text)) in (True, False)
+def test_cues_rule_out_nothing_that_fires(on, wanted, more):
+    fires(Trigger(on, wanted), Event(WATCHES[on], f"{wanted} {more}", wanted + more, failed=True))
 
 
 @pytest.mark.parametrize("piece", ["$(", "(", "eval ", "sudo ", "'", "a;"])

@@ -13,15 +13,17 @@ from dreaming.hooks.agents import AGENTS
 if TYPE_CHECKING:
     from dreaming.hooks.install import Installed
 
-app = typer.Typer(help="Connect Claude Code, Codex and Gemini CLI to this repository's memory.", no_args_is_help=True)
+_USUAL = [name for name, agent in AGENTS.items() if agent.hooks]
+app = typer.Typer(help="Connect your agents to this repository's memory.", no_args_is_help=True)
 Agents = Annotated[
-    list[str] | None, typer.Argument(metavar="[AGENT]...", help=f"Any of {', '.join(AGENTS)}. Default: all three.")
+    list[str] | None,
+    typer.Argument(metavar="[AGENT]...", help=f"Any of {', '.join(AGENTS)}. Default: the first three."),
 ]
 
 
 @app.command()
 def install(agents: Agents = None, project: Project = None, as_json: Json = False) -> None:
-    """Have each session in this repository start with the brief, and be dreamed when it ends.
+    """Have each session in this repository start with the brief, get reminders, and be dreamed when it ends.
 
     The agents' other settings are kept. The hooks use the DREAMING_ and OPENAI_ variables that are set now,
     so run it again after changing one.
@@ -37,7 +39,7 @@ def install(agents: Agents = None, project: Project = None, as_json: Json = Fals
 
         Server(settings.url, settings.token)  # Refuses a bad URL or a missing token now, where it is seen.
     project = None if project is None else check_name("project", project)
-    done = install(settings, root_of(Path.cwd()), _named(agents), project)
+    done = install(settings, root_of(Path.cwd()), _named(agents or _USUAL), project)
     _tell(done, as_json, f"The hooks are installed, and log to {done.log}. `dreaming dream` learns from past sessions.")
 
 

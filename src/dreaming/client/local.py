@@ -20,12 +20,15 @@ from dreaming.records import (
     ProjectSettings,
     Purged,
     Recall,
+    Reminder,
     Resumption,
     RunResult,
     Step,
+    Told,
+    Triggered,
 )
 from dreaming.scope import Scope
-from dreaming.vocabulary import LISTED, Access, Decision, Kind, Mark, Status, Verdict
+from dreaming.vocabulary import LISTED, Access, Decision, Kind, Mark, Occasion, Status, Verdict
 from dreaming.worklog import Worklog
 
 if TYPE_CHECKING:
@@ -65,6 +68,49 @@ class Local:
         from dreaming.recall.audience import Audience
 
         return recall(self.runtime, Audience(self.scope, self.reach), query, budget, session_id, cold)
+
+    @operation(
+        "POST /v1/remind",
+        AGENT,
+        text="The message, the command or the path.",
+        failed="Of a result; null if the exit code is not known.",
+        folder="The working folder, from the top of the checkout.",
+    )
+    def remind(
+        self,
+        event: Occasion,
+        text: str = "",
+        *,
+        session_id: str,
+        output: str | None = None,
+        failed: bool | None = False,
+        branch: str | None = None,
+        folder: str | None = None,
+    ) -> Reminder:
+        """What to tell the agent at a prompt, before a command or an edit, or on a result. Usually nothing.
+
+        A memory is told once a session, and again after the event `compact`. With `stop`, refuse the call this once.
+        """
+        from dreaming.reminders.answer import remind
+        from dreaming.triggers import Event, Place
+
+        happened = Event(event, text, output or "", failed)
+        return remind(self.runtime, self.scope, self.reach, session_id, happened, Place(branch, folder))
+
+    @operation("GET /v1/triggers", AGENT)
+    def triggered(self) -> Page[Triggered]:
+        """The memories that have triggers, from which the hooks give reminders on the user's machine."""
+        from dreaming.reminders.armed import triggered
+
+        with self.runtime.store.read() as db:
+            return Page(items=triggered(db, self.scope, self.reach))
+
+    @operation("POST /v1/reminders", AGENT)
+    def record_reminders(self, session_id: str, told: Sequence[Told]) -> Page[Told]:
+        """Count the reminders that hooks gave, and return those that were taken. A repeat changes nothing."""
+        from dreaming.reminders.answer import record_told
+
+        return Page(items=record_told(self.runtime, self.scope, self.reach, session_id, told))
 
     @operation("POST /v1/checkpoints", AGENT, hand_over="Let the user's other agents resume it.")
     def checkpoint(self, worklog: Worklog, *, session_id: str | None = None, hand_over: bool = False) -> Checkpoint:

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from dreaming.errors import BadAnswer, BadInput, BudgetSpent, DreamingError, Forbidden, ModelError, Unauthorized
 from dreaming.hooks.folder import HookFolder
-from dreaming.hooks.spool import SpooledSession, spooled_sessions
+from dreaming.hooks.spool import SpooledSession, forget_old_contexts, spooled_sessions
 from dreaming.hooks.start import settings_of
 from dreaming.scope import Scope
 
@@ -44,9 +44,11 @@ class _Background:
 
     def run(self) -> None:
         """What a server or a model that is down leaves undone waits for the next hook."""
+        forget_old_contexts(self._home)
         found = spooled_sessions(self._home)
         for session in found:
             self._record_briefs(session)
+            self._record_reminders(session)
             session.keep(self._home)
         for session in sorted(found, key=lambda session: -session.quiet_seconds()):
             self._await_transcript(session)
@@ -110,6 +112,20 @@ class _Background:
                     when = datetime.fromtimestamp(at, UTC)
                     record(db, Delivery(self._scope(session.agent), session.session_id, versions, when, False))
         session.given = []
+
+    def _record_reminders(self, session: SpooledSession) -> None:
+        """They wait for a server that is down, but never hold their session back."""
+        if not session.reminders:
+            return
+        from dreaming.records import Told
+
+        try:
+            told = [Told.model_validate(one) for one in session.reminders]
+            self._backend(session.agent).record_reminders(session.session_id, told)
+        except DreamingError as error:
+            self._home.log(f"The reminders of session {session.session_id} are not counted yet: {error}")
+        else:
+            session.reminders = []
 
     def _dream_idle_checkpoints(self) -> None:
         from dreaming.client.local import Local

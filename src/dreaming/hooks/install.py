@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,16 +15,15 @@ from typing import Any
 
 from dreaming.errors import BadInput
 from dreaming.files.disk import TextFile
-from dreaming.hooks.agents import AGENTS
+from dreaming.hooks.agents import AGENTS, Hook
 from dreaming.hooks.folder import COMMAND, HookFolder, save
+from dreaming.hooks.plugin import MARK, Plugin
 from dreaming.scope import git_output
 from dreaming.settings import Settings
 
-_EVENTS = {"SessionStart": ("start", 10), "SessionEnd": ("end", 3)}
-"""Our action, and its seconds. Codex allows an end hook three at most."""
 _SERVER_ONLY = ("DREAMING_ADMIN_TOKEN", "DREAMING_WEBHOOK_SECRET", "DREAMING_REDIS_URL")
 _MEND = "Mend it and try again; nothing was changed."
-_OURS = re.compile(r" -m dreaming hook (?:start|end) ")
+_OURS = re.compile(r" -m dreaming hook (?:start|end|remind) ")
 
 
 @dataclass
@@ -39,18 +39,22 @@ def hook_folder_of(settings: Settings, root: Path) -> HookFolder:
 
 def install(settings: Settings, root: Path, agents: Sequence[str], project: str | None) -> Installed:
     home = hook_folder_of(settings, root)
-    files = {agent: _Hooks(root / AGENTS[agent].settings) for agent in agents}
+    files = {agent: _file_of(root, agent) for agent in agents}
+    for hooks in files.values():
+        hooks.check()
     variables = {name: text for name in Settings.variables() if (text := os.environ.get(name))}
     variables = {name: text for name, text in variables.items() if name not in _SERVER_ONLY}
     variables["DREAMING_HOME"] = str(settings.home)
     try:
         settings.home.mkdir(parents=True, exist_ok=True, mode=0o700)
-        save(home.profile, {"folder": str(root), "project": project, "variables": variables})
+        reminded = [agent for agent in AGENTS if agent in agents or _has_reminders(root, agent)]
+        save(home.profile, {"folder": str(root), "project": project, "variables": variables, "reminders": reminded})
+        shutil.rmtree(home.folder / "triggers", ignore_errors=True)  # They may be another store's.
     except OSError as error:
         raise BadInput(f"{home.profile} cannot be written: {error.strerror}. Check DREAMING_HOME.") from error
     done = Installed(str(home.log_file))
     for agent, hooks in files.items():
-        if hooks.write({event: _handler(home, agent, event) for event in _EVENTS}):
+        if hooks.add(home):
             done.written.append(str(hooks.file.path))
             done.notes += filter(None, [AGENTS[agent].advice, _kept_out_of_git(root, AGENTS[agent].settings)])
     if secrets := [name for name in ("DREAMING_TOKEN", "OPENAI_API_KEY") if name in variables]:
@@ -60,36 +64,60 @@ def install(settings: Settings, root: Path, agents: Sequence[str], project: str 
 
 def uninstall(settings: Settings, root: Path, agents: Sequence[str]) -> Installed:
     home = hook_folder_of(settings, root)
-    files = [_Hooks(root / AGENTS[agent].settings) for agent in agents]
-    done = Installed(str(home.log_file), [str(hooks.file.path) for hooks in files if hooks.write({})])
-    for hooks in files:
-        if str(hooks.file.path) in done.written:
-            with suppress(OSError):  # The folder holds the agent's other files.
-                hooks.file.path.parent.rmdir()
-    if not any(_OURS.search(TextFile.read(root / agent.settings).text) for agent in AGENTS.values()):
+    files = [_file_of(root, agent) for agent in agents]
+    done = Installed(str(home.log_file), [str(hooks.file.path) for hooks in files if hooks.remove()])
+    for written in map(Path, done.written):
+        with suppress(OSError):  # The folder holds the agent's other files.
+            for folder in written.parents[: len(written.relative_to(root).parts) - 1]:
+                folder.rmdir()
+    left = [TextFile.read(root / agent.settings).text for agent in AGENTS.values()]
+    if not any(_OURS.search(text) or text.startswith(MARK) for text in left):
         home.profile.unlink(missing_ok=True)
+        shutil.rmtree(home.folder / "triggers", ignore_errors=True)
     return done
+
+
+def _file_of(root: Path, agent: str) -> "_Hooks | Plugin":
+    return (_Hooks if AGENTS[agent].hooks else Plugin)(root / AGENTS[agent].settings, agent)
+
+
+def _has_reminders(root: Path, agent: str) -> bool:
+    with suppress(BadInput):  # It is not an agent that we were asked about.
+        text = TextFile.read(root / AGENTS[agent].settings).text
+        return " -m dreaming hook remind " in text or text.startswith(MARK)
+    return False
 
 
 class _Hooks:
     """The three agents share a shape: {"hooks": {EVENT: [{"hooks": [HANDLER]}]}}."""
 
-    def __init__(self, path: Path) -> None:
-        self.file = TextFile.read(path)
+    def __init__(self, path: Path, agent: str) -> None:
+        self.file, self._agent, self._events = TextFile.read(path), agent, AGENTS[agent].hooks
         try:
             self._settings = json.loads(self.file.text) if self.file.text.strip() else {}
         except (ValueError, RecursionError) as error:
             raise BadInput(f"{path} is not plain JSON: {error}. {_MEND}") from error
-        hooks = self._settings.get("hooks", {}) if isinstance(self._settings, dict) else None
-        if not isinstance(hooks, dict) or not all(isinstance(hooks.get(event, []), list) for event in _EVENTS):
-            raise BadInput(f'{path} does not hold its "hooks" as an object with a list for each event. {_MEND}')
 
-    def write(self, handlers: dict[str, dict[str, Any]]) -> bool:
-        """Makes `handlers` our only ones. Returns whether the file changed."""
+    def check(self) -> None:
+        hooks = self._settings.get("hooks", {}) if isinstance(self._settings, dict) else None
+        if not isinstance(hooks, dict) or not all(isinstance(hooks.get(event, []), list) for event in self._events):
+            raise BadInput(
+                f'{self.file.path} does not hold its "hooks" as an object with a list for each event. {_MEND}'
+            )
+
+    def add(self, home: HookFolder) -> bool:
+        return self._write({event: _group(home, self._agent, hook) for event, hook in self._events.items()})
+
+    def remove(self) -> bool:
+        self.check()
+        return self._write({})
+
+    def _write(self, ours: dict[str, dict[str, Any]]) -> bool:
+        """Makes these groups our only ones. Returns whether the file changed."""
         before = self._settings.get("hooks", {})
         hooks = dict(before)
-        for event in _EVENTS:
-            groups = _with(before.get(event, []), handlers.get(event))
+        for event in self._events:
+            groups = _with(before.get(event, []), ours.get(event))
             if groups or not before.get(event, True):
                 hooks[event] = groups
             else:
@@ -105,9 +133,9 @@ class _Hooks:
         return f"{text}\n".replace("\n", "\r\n" if "\r\n" in self.file.text else "\n")
 
 
-def _with(groups: list[Any], handler: dict[str, Any] | None) -> list[Any]:
+def _with(groups: list[Any], wanted: dict[str, Any] | None) -> list[Any]:
     ours = [one for group in groups for one in _handlers(group) if _is_ours(one)]
-    if handler and [one["command"] for one in ours] == [handler["command"]]:
+    if wanted and [one["command"] for one in ours] == [wanted["hooks"][0]["command"]]:
         return groups  # With the matcher or timeout that the person gave it.
     kept = []
     for group in groups:
@@ -116,7 +144,7 @@ def _with(groups: list[Any], handler: dict[str, Any] | None) -> list[Any]:
             kept.append(group)
         elif others:
             kept.append(group | {"hooks": others})
-    return [*kept, {"hooks": [handler]}] if handler else kept
+    return [*kept, wanted] if wanted else kept
 
 
 def _handlers(group: object) -> list[Any]:
@@ -128,12 +156,12 @@ def _is_ours(handler: object) -> bool:
     return isinstance(handler, dict) and bool(_OURS.search(str(handler.get("command"))))
 
 
-def _handler(home: HookFolder, agent: str, event: str) -> dict[str, Any]:
+def _group(home: HookFolder, agent: str, hook: Hook) -> dict[str, Any]:
     """`|| true` covers the day on which this Python is gone."""
-    action, seconds = _EVENTS[event]
-    words = [*COMMAND, action, agent, str(home.folder)]
+    words = [*COMMAND, hook.action, agent, str(home.folder)]
     command = subprocess.list2cmdline(words) if os.name == "nt" else f"{shlex.join(words)} || true"
-    return {"type": "command", "command": command, "timeout": seconds * AGENTS[agent].ticks}
+    handler = {"type": "command", "command": command, "timeout": hook.seconds * AGENTS[agent].ticks}
+    return ({"matcher": hook.tools} if hook.tools else {}) | {"hooks": [handler]}
 
 
 def _kept_out_of_git(root: Path, name: str) -> str:

@@ -3,12 +3,14 @@
 import json
 import sys
 import time
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from dreaming.errors import BadInput, DreamingError
-from dreaming.hooks.folder import HookFolder
+from dreaming.hooks.context import BRIEF, Context
+from dreaming.hooks.folder import NOT_INSTALLED, HookFolder
+
+_UPGRADE = "Dreaming can now remind your agent as it works. To turn that on, run `dreaming hooks install` again."
 
 
 def answer(action: str, agent: str, folder: str) -> None:
@@ -17,31 +19,75 @@ def answer(action: str, agent: str, folder: str) -> None:
     try:
         _ACTIONS[action](home, agent)
     except Exception as error:  # noqa: BLE001
-        import traceback
+        home.log_failure(f"{action} {agent}", error)
 
-        with suppress(OSError):
-            detail = error if isinstance(error, DreamingError) else traceback.format_exc()
-            home.log(f"{action} {agent}: {detail}")
+
+def session_of(payload: dict[str, Any], agent: str) -> dict[str, Any]:
+    """What the spool keeps of any hook's input."""
+    session_id, path = payload["session_id"], payload.get("transcript_path")
+    if not (isinstance(session_id, str) and session_id.strip() and session_id.isprintable()):
+        raise BadInput("The agent sent a session_id that is not a name.")
+    own = path and isinstance(path, str) and not payload.get("agent_id")  # A sub-agent may name its own file.
+    transcript = str(Path(str(path)).expanduser().absolute()) if own else ""
+    return {"agent": agent, "session_id": session_id[:200], "transcript": transcript}
 
 
 def _end(home: HookFolder, agent: str) -> None:
-    home.note(_event(home, agent) | {"ended": True})
+    home.note(session_of(_payload(home), agent) | {"ended": True})
     home.wake()
 
 
 def _start(home: HookFolder, agent: str) -> None:
+    payload = _payload(home)
+    session = session_of(payload, agent)
+    event = "SubagentStart" if payload.get("hook_event_name") == "SubagentStart" else "SessionStart"
+    context = Context(str(home.folder), agent, payload["session_id"], payload.get("agent_id"))
+    if payload.get("source") in ("compact", "clear"):
+        context.clear()
+    output: dict[str, Any] = {}
+    try:
+        # Gemini CLI drops what hooks told it when it resumes.
+        is_briefed = payload.get("source") == "resume" and context.holds(BRIEF) and agent != "gemini-cli"
+        if not is_briefed and (text := _brief(home, session, context)):
+            output["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": text}
+        if event == "SessionStart" and (notice := _prepare_reminders(home, agent)):
+            output["systemMessage"] = notice
+    finally:
+        if output:
+            print(json.dumps(output), flush=True)
+        home.note(session)
+        if event == "SessionStart":
+            home.wake()
+
+
+def _brief(home: HookFolder, session: dict[str, Any], context: Context) -> str:
     from dreaming.hooks.start import brief_for
 
-    event = _event(home, agent)
-    try:
-        text, versions = brief_for(home, agent, event["session_id"])
-        event["given"] = [(time.time(), versions)] if versions else []
-        if text:
-            context = {"hookEventName": "SessionStart", "additionalContext": text}
-            print(json.dumps({"hookSpecificOutput": context}), flush=True)
-    finally:
-        home.note(event)
-        home.wake()
+    text, versions, recorded = brief_for(home, session["agent"], session["session_id"])
+    session["given"] = [(time.time(), versions)] if versions and not recorded else []
+    for name in (BRIEF, *versions) if text else ():
+        context.add(name)
+    return text
+
+
+def _prepare_reminders(home: HookFolder, agent: str) -> str:
+    """Fetch the triggers before the first command. Hooks from before there were reminders get a notice, once."""
+    if agent in home.load()[0].get("reminders", ()):
+        try:
+            _refresh(home, agent)
+        except DreamingError as error:
+            home.log(f"The triggers were not fetched, so the last copy is used. {error}")
+        return ""
+    told = home.folder / f"upgrade-{agent}"
+    notice = "" if told.exists() else _UPGRADE
+    told.touch()
+    return notice
+
+
+def _refresh(home: HookFolder, agent: str) -> None:
+    from dreaming.hooks.refresh import refresh
+
+    refresh(home, agent)
 
 
 def _drain(home: HookFolder, _agent: str) -> None:
@@ -50,18 +96,16 @@ def _drain(home: HookFolder, _agent: str) -> None:
     drain(home)
 
 
-def _event(home: HookFolder, agent: str) -> dict[str, Any]:
+def _payload(home: HookFolder) -> dict[str, Any]:
     if not home.profile.exists():
-        raise BadInput("These hooks are not installed here. Run `dreaming hooks install`.")
+        raise BadInput(NOT_INSTALLED)
     try:
         payload = json.loads(sys.stdin.buffer.read())
-        session_id, path = payload["session_id"], payload.get("transcript_path")
-    except (ValueError, LookupError, TypeError) as error:
-        raise BadInput("The agent sent no JSON object with a session_id.") from error
-    if not (isinstance(session_id, str) and session_id.strip() and session_id.isprintable()):
-        raise BadInput("The agent sent a session_id that is not a name.")
-    transcript = str(Path(path).expanduser().absolute()) if path and isinstance(path, str) else ""
-    return {"agent": agent, "session_id": session_id[:200], "transcript": transcript}
+    except ValueError:
+        payload = None
+    if not isinstance(payload, dict) or "session_id" not in payload:
+        raise BadInput("The agent sent no JSON object with a session_id.")
+    return payload
 
 
-_ACTIONS = {"start": _start, "end": _end, "drain": _drain}
+_ACTIONS = {"start": _start, "end": _end, "drain": _drain, "refresh": _refresh}

@@ -2,14 +2,17 @@
 
 import hashlib
 import json
+import shutil
 import time
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from dreaming.hooks.folder import HookFolder, save
 
 _FORGET_SECONDS = 7 * 24 * 3600
+_RESUMABLE_SECONDS = 30 * 24 * 3600
 
 
 @dataclass
@@ -22,6 +25,8 @@ class SpooledSession:
     """Of its latest hook."""
     given: list[tuple[float, dict[str, int]]] = field(default_factory=list)
     """Briefs that are not yet recorded in the store, each with its time."""
+    reminders: list[dict[str, Any]] = field(default_factory=list)
+    """Likewise, each with the fields of `records.Told`."""
     done: str = ""
     """The state of the transcript that has been dealt with."""
     failures: int = 0
@@ -64,10 +69,17 @@ def spooled_sessions(home: HookFolder) -> list[SpooledSession]:
                     news.at,
                 )
                 session.given += news.given
+                session.reminders += news.reminders
             session.keep(home)
             file.unlink()
     found = (session for file in sorted(home.sessions.glob("*.json")) for session in _read(home, file))
     return sorted(found, key=lambda session: session.at)
+
+
+def forget_old_contexts(home: HookFolder) -> None:
+    for folder in (home.folder / "told").glob("*"):
+        if time.time() - folder.stat().st_mtime > _RESUMABLE_SECONDS:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _read(home: HookFolder, file: Path) -> Iterator[SpooledSession]:

@@ -18,8 +18,8 @@ def settings_of(home: HookFolder) -> tuple[Settings, str]:
     return Settings.load(environment), profile["project"] or project_of(profile["folder"])
 
 
-def brief_for(home: HookFolder, agent: str, session_id: str) -> tuple[str, dict[str, int]]:
-    """Its text, and the version of each memory whose serving is still to be recorded."""
+def brief_for(home: HookFolder, agent: str, session_id: str) -> tuple[str, dict[str, int], bool]:
+    """Its text, the version of each memory in it, and whether a server has recorded that it was given."""
     settings, project = settings_of(home)
     scope = Scope(project, settings.user or None, agent)
     budget = min(settings.hot_tokens * 3 // 2, AGENTS[agent].tokens)
@@ -27,21 +27,22 @@ def brief_for(home: HookFolder, agent: str, session_id: str) -> tuple[str, dict[
         from dreaming.client.server import Server
 
         asked = vars(scope) | {"session_id": session_id, "budget": budget}
-        return Server(settings.url, settings.token, SERVER_SECONDS).post("/v1/recall", asked)["text"], {}
-    if file := _sqlite_file(settings):
+        answer = Server(settings.url, settings.token, SERVER_SECONDS).post("/v1/recall", asked)
+        return answer["text"], {memory["id"]: memory["version"] for memory in answer["memories"]}, True
+    if file := sqlite_file(settings):
         from dreaming.hooks.snapshot import brief
 
         try:
-            return brief(file, scope, budget, datetime.now(UTC)) if file.exists() else ("", {})
+            return (*brief(file, scope, budget, datetime.now(UTC)), False) if file.exists() else ("", {}, False)
         except Unavailable:
             pass  # The store itself upgrades its format, or explains what is wrong.
     from dreaming.client.connect import connect
 
     recall = connect(project, agent=agent, settings=settings).recall(budget=budget)
-    return recall.text, {memory.id: memory.version for memory in recall.memories}
+    return recall.text, {memory.id: memory.version for memory in recall.memories}, False
 
 
-def _sqlite_file(settings: Settings) -> Path | None:
+def sqlite_file(settings: Settings) -> Path | None:
     url = settings.database_url
     if url.startswith("sqlite:///") and "?" not in url and "%" not in url:
         return Path(url.removeprefix("sqlite:///")).absolute()

@@ -4,6 +4,6 @@ A hook runs this on every tool call, so the package imports only what `json` has
 """
 
 from dreaming.triggers.matching import fires
-from dreaming.triggers.types import WATCHES, Event, Trigger
+from dreaming.triggers.types import WATCHES, Event, Place, Trigger
 
-__all__ = ["WATCHES", "Event", "Trigger", "fires"]
+__all__ = ["WATCHES", "Event", "Place", "Trigger", "fires"]

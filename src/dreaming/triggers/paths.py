@@ -3,8 +3,8 @@
 
 def covers(glob: str, path: str) -> bool:
     """Whether the glob names the path, or a folder that it is in."""
-    parts = _parts(path)
-    return any(_within(_parts(choice), parts) for choice in choices(glob))
+    parts = parts_of(path)
+    return any(_within(parts_of(choice), parts) for choice in choices(glob))
 
 
 def is_glob(word: str) -> bool:
@@ -29,7 +29,7 @@ def choices(glob: str) -> list[str]:
     return [start + glob for start in found]
 
 
-def _parts(path: str) -> list[str]:
+def parts_of(path: str) -> list[str]:
     return [part for part in path.strip().replace("\\", "/").split("/") if part not in ("", ".")]
 
 

@@ -26,6 +26,29 @@ if TYPE_CHECKING:
         failed: bool | None = False
         """None where the agent does not tell the exit code."""
 
-else:  # The same two, without the time that it takes to import `typing`.
+    class Place(NamedTuple):
+        """Where a session works. None is unknown."""
+
+        branch: str | None = None
+        folder: str | None = None
+        """From the top of the checkout."""
+
+    class Armed(NamedTuple):
+        """A trigger that is on, with all that it takes to tell its memory."""
+
+        cues: list[str]
+        on: str
+        text: str
+        stop: bool
+        memory_id: str
+        version: int
+        line: str
+        until: float | None
+        branch: str | None
+        folder: str | None
+
+else:  # The same, without the time that it takes to import `typing`.
     Trigger = namedtuple("Trigger", "on text stop off", defaults=(False, False))
     Event = namedtuple("Event", "kind text output failed", defaults=("", False))
+    Place = namedtuple("Place", "branch folder", defaults=(None, None))
+    Armed = namedtuple("Armed", "cues on text stop memory_id version line until branch folder")

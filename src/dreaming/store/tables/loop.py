@@ -38,6 +38,15 @@ class DeliveryRow(Row):
     at: Mapped[datetime]
     """When the session first got it."""
     searched: Mapped[bool]
-    """By a query, and not in the brief."""
+    """By a query or a trigger, and not in the brief."""
     missed: Mapped[bool] = mapped_column(default=False)
     verdict: Mapped[str | None]
+    fired_on: Mapped[str | None]
+    fired_text: Mapped[str | None]
+    """`fired_on` and `fired_text` are those of the trigger, if one told it."""
+    stopped: Mapped[bool] = mapped_column(default=False)
+    outcome: Mapped[str | None]
+    """What the session's dream found of the reminder: `worked`, `returned`, `needless` or `unknown`."""
+    in_context: Mapped[bool] = mapped_column(default=True)
+    stop_spent: Mapped[bool] = mapped_column(default=False)
+    """A compaction clears `in_context` and `stop_spent`."""

@@ -79,6 +79,10 @@ class MemoryRow(Row):
     missed: Mapped[int] = mapped_column(default=0)
     helped: Mapped[int] = mapped_column(default=0)
     wrong: Mapped[int] = mapped_column(default=0)
+    reminded: Mapped[int] = mapped_column(default=0)
+    stopped: Mapped[int] = mapped_column(default=0)
+    worked: Mapped[int] = mapped_column(default=0)
+    untold: Mapped[int] = mapped_column(default=0)
     revision: Mapped[int] = mapped_column(default=0)
     examined: Mapped[bool] = mapped_column(default=False)
     """Whether the nightly pass has compared this version with its neighbours."""

@@ -9,6 +9,7 @@ down_revision = "0001"
 
 def upgrade() -> None:
     _triggers()
+    _outcomes()
 
 
 def _triggers() -> None:
@@ -17,3 +18,12 @@ def _triggers() -> None:
     op.add_column("memories", sa.Column("until", sa.DateTime(), nullable=True))
     op.add_column("memories", sa.Column("branch", sa.Text(), nullable=True))
     op.add_column("memories", sa.Column("folder", sa.Text(), nullable=True))
+
+
+def _outcomes() -> None:
+    for name in ("reminded", "stopped", "worked", "untold"):
+        op.add_column("memories", sa.Column(name, sa.Integer(), nullable=False, server_default="0"))
+    for name in ("fired_on", "fired_text", "outcome"):
+        op.add_column("servings", sa.Column(name, sa.Text(), nullable=True))
+    for name, default in (("stopped", sa.false()), ("in_context", sa.true()), ("stop_spent", sa.false())):
+        op.add_column("servings", sa.Column(name, sa.Boolean(), nullable=False, server_default=default))

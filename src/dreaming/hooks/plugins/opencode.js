@@ -1,0 +1,51 @@
+const TOOLS = ["bash", "edit", "write", "multiedit", "apply_patch"];
+
+export const Dreaming = async ({ directory }) => {
+  // OpenCode builds the system prompt anew for each request, so a session's brief is kept here.
+  const briefs = new Map();
+
+  const ask = (action, name, session, fields) =>
+    hook(action, { hook_event_name: name, session_id: session, cwd: directory, ...fields });
+  const briefOf = async (session, source = "startup") => {
+    if (!briefs.has(session) || source === "compact") {
+      briefs.set(session, ask("start", "SessionStart", session, { source }));
+    }
+    return (await briefs.get(session)).additionalContext;
+  };
+
+  return {
+    "experimental.chat.system.transform": async ({ sessionID }, output) => {
+      const brief = sessionID && (await briefOf(sessionID));
+      if (brief) output.system.push(brief);
+    },
+
+    "chat.message": async ({ sessionID }, { parts }) => {
+      await briefOf(sessionID);
+      const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
+      const prompt = typed.map((part) => part.text).join("\n");
+      const text = (await ask("remind", "UserPromptSubmit", sessionID, { prompt })).additionalContext;
+      if (text) parts.push({ ...typed[0], id: `${typed[0].id}d`, text, synthetic: true });
+    },
+
+    "tool.execute.before": async ({ tool, sessionID }, { args }) => {
+      if (!TOOLS.includes(tool)) return;
+      const said = await ask("remind", "PreToolUse", sessionID, { tool_name: tool, tool_input: args });
+      if (said.permissionDecision === "deny") throw new Error(said.permissionDecisionReason);
+    },
+
+    "tool.execute.after": async ({ tool, sessionID, args }, result) => {
+      if (!TOOLS.includes(tool)) return;
+      const failed = Boolean(result.metadata?.exit);
+      const said = await ask("remind", failed ? "PostToolUseFailure" : "PostToolUse", sessionID, {
+        tool_name: tool,
+        tool_input: args,
+        [failed ? "error" : "tool_response"]: result.output,
+      });
+      if (said.additionalContext) result.output += `\n${said.additionalContext}`;
+    },
+
+    event: async ({ event }) => {
+      if (event.type === "session.compacted") await briefOf(event.properties.sessionID, "compact");
+    },
+  };
+};
