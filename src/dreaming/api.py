@@ -60,6 +60,7 @@ class Dreaming:
         self.close()
 
     recall = _forwarded(Local.recall)
+    remind = _forwarded(Local.remind)
     checkpoint = _forwarded(Local.checkpoint)
     resume = _forwarded(Local.resume)
     feedback = _forwarded(Local.feedback)

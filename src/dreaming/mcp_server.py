@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import version
 from typing import Annotated, Any
+from uuid import uuid4
 
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -13,7 +14,7 @@ from pydantic import Field
 
 from dreaming.client.backend import Backend
 from dreaming.errors import DreamingError
-from dreaming.vocabulary import Kind, State, Verdict
+from dreaming.vocabulary import Kind, Occasion, State, Verdict
 from dreaming.worklog import Worklog
 
 _INSTRUCTIONS = (
@@ -29,6 +30,7 @@ class Tools:
 
     def __init__(self, connect: Callable[[str], Backend], agent: str | None) -> None:
         self._connect, self._agent = cache(connect), agent
+        self._session = f"mcp-{uuid4().hex}"  # An agent starts one server for each session.
 
     def recall(
         self,
@@ -42,6 +44,20 @@ class Tools:
             found = backend.recall(query, budget=budget, session_id=session_id)
         nothing = "Nothing fits in that budget." if found.left_out else "Nothing in memory bears on that."
         return found.text or nothing
+
+    def remind(
+        self,
+        call: Call,
+        event: Annotated[Occasion, Field(description="`command` and `edit` come before you do it, `result` after.")],
+        text: Annotated[str, Field(description="The user's message, the command, or the file's path.")] = "",
+        output: Annotated[str, Field(description="What the command printed.")] = "",
+        failed: bool = False,
+        session_id: SessionId = None,
+    ) -> str:
+        """Get what earlier sessions learned about a command, an error or a file. Each note is given only once."""
+        with self._backend(call) as backend:
+            told = backend.remind(event, text, session_id=session_id or self._session, output=output, failed=failed)
+        return told.text or "Nothing new bears on that."
 
     def remember(
         self,
@@ -108,8 +124,8 @@ class Tools:
 
 def create_server(tools: Tools) -> MCPServer:
     server = MCPServer("dreaming", instructions=_INSTRUCTIONS, version=version("dreaming"), log_level=None)
-    for tool in (tools.recall, tools.remember, tools.checkpoint, tools.resume, tools.feedback):
-        reads = tool in (tools.recall, tools.resume)
+    for tool in (tools.recall, tools.remind, tools.remember, tools.checkpoint, tools.resume, tools.feedback):
+        reads = tool in (tools.recall, tools.remind, tools.resume)
         hints = ToolAnnotations(read_only_hint=reads, destructive_hint=False, open_world_hint=False)
         server.add_tool(tool, annotations=hints, structured_output=False)
     return server

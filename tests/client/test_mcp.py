@@ -5,6 +5,7 @@ from mcp import Client, StdioServerParameters
 from mcp.types import Implementation
 
 from dreaming.client.connect import connect
+from dreaming.records import Trigger
 from dreaming.settings import Settings
 from tests.support.command import COMMAND
 
@@ -21,8 +22,12 @@ async def converse(command, project, person):
             return result.content[0].text
 
         tools = {tool.name for tool in (await client.list_tools()).tools}
-        assert tools == {"recall", "remember", "checkpoint", "resume", "feedback"}
+        assert tools == {"recall", "remind", "remember", "checkpoint", "resume", "feedback"}
         assert f"Use pnpm, not npm. [{entry}]" in await call("recall", query="can I use npm?")
+        assert "Nothing new" in await call("remind", event="command", text="npm i")
+        person.retrigger(entry, [Trigger(on="command", text="npm")])
+        assert "Use pnpm" in await call("remind", event="command", text="npm i")
+        assert "Nothing new" in await call("remind", event="command", text="npm i")
         assert "Nothing in memory" in await call("recall", query="lemon cake")
         assert "until a person approves" in await call("remember", text="Deploy on Fridays.")
         assert "Fridays" not in await call("recall", query="deploy on Fridays")

@@ -5,7 +5,20 @@ import sys
 
 import typer
 
-from dreaming.cli import dreams, evaluating, hooks, memories, operating, recall, review, service, sync, tokens, upkeep
+from dreaming.cli import (
+    dreams,
+    evaluating,
+    hooks,
+    memories,
+    operating,
+    recall,
+    review,
+    service,
+    sync,
+    tokens,
+    triggers,
+    upkeep,
+)
 from dreaming.errors import BadInput, DreamingError
 
 app = typer.Typer(
@@ -18,6 +31,7 @@ app = typer.Typer(
 )
 app.add_typer(dreams.app)
 app.add_typer(memories.app)
+app.add_typer(triggers.app)
 app.add_typer(recall.app)
 app.add_typer(review.app, name="review")
 app.add_typer(sync.app)

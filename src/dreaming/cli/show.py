@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from dreaming.cli import triggers
 from dreaming.cli.terminal import line
 from dreaming.vocabulary import Op, State
 
@@ -54,16 +55,25 @@ def memory(memory: "Memory") -> None:
     if memory.successor:
         line(f"Replaced by {memory.successor}.", indent=2)
     line((f"Found by {memory.signal}; last said or seen on {memory.event_at:%Y-%m-%d}.", "dim"), indent=2)
-    if memory.given or memory.helped or memory.wrong:
+    limits = {"until": memory.until and f"{memory.until:%Y-%m-%d %H:%M} UTC", "on": memory.branch, "in": memory.folder}
+    if holds := [f"{word} {limit}" for word, limit in limits.items() if limit]:
+        line(f"It holds only {' and '.join(holds)}.", indent=2)
+    for trigger in memory.triggers:
+        triggers.show(trigger)
+    if memory.given or memory.untold or memory.helped or memory.wrong:
         line(f"Did it help: {outcomes(memory)}.", indent=2)
     for evidence in memory.evidence:
         quote(evidence, indent=2)
 
 
 def outcomes(counts: "Memory | Outcomes") -> str:
+    reminders = (
+        f"; {counts.reminded} by a reminder, of which {counts.stopped} stopped a call and {counts.worked} worked"
+    )
+    untold = f"; the problem came back in {counts.untold} more that were not told"
     return (
         f"{counts.given} given to sessions, {counts.missed} missed (the problem came back), "
-        f"{counts.helped} helped, {counts.wrong} wrong"
+        f"{counts.helped} helped, {counts.wrong} wrong{reminders * bool(counts.reminded)}{untold * bool(counts.untold)}"
     )
 
 

@@ -25,6 +25,7 @@ from dreaming.records import (
     RunResult,
     Step,
     Told,
+    Trigger,
     Triggered,
 )
 from dreaming.scope import Scope
@@ -239,6 +240,21 @@ class Local:
     def rescope(self, memory_id: str, user: str | None, agent: str | None, *, version: int | None = None) -> Change:
         """Narrow a memory to a user or an agent, or widen it with nulls."""
         return self._editor(version).rescope(memory_id, user, agent)
+
+    @operation("POST /v1/memories/{id}/try-triggers", REVIEWER)
+    def try_triggers(self, memory_id: str, triggers: Sequence[Trigger]) -> Page[Trigger]:
+        """Where these triggers would have fired in the project's latest sessions. It changes nothing."""
+        from dreaming.reminders.given import checked
+        from dreaming.reminders.history import with_tried
+
+        self.memory(memory_id)
+        with self.runtime.store.read() as db:
+            return Page(items=with_tried(db, self.project, checked(triggers)))
+
+    @operation("POST /v1/memories/{id}/triggers", REVIEWER, version=_SEEN)
+    def retrigger(self, memory_id: str, triggers: Sequence[Trigger], *, version: int | None = None) -> Change:
+        """Give a memory these triggers in place of its own. To switch one off, send it with `off`."""
+        return self._editor(version).retrigger(memory_id, self.try_triggers(memory_id, triggers).items)
 
     @operation("POST /v1/memories/{id}/{mark}", REVIEWER, version=_SEEN)
     def mark(self, memory_id: str, mark: Mark, *, version: int | None = None) -> Change:

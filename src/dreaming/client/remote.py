@@ -11,7 +11,7 @@ from dreaming.client.backend import Operation
 from dreaming.client.local import OPERATIONS
 from dreaming.client.server import PATIENT, TIMEOUT, Server
 from dreaming.errors import ModelError, NotFound
-from dreaming.records import Job, Memory, Page, ProjectSettings, Purged, Record, SessionResult, Step
+from dreaming.records import Job, Memory, Page, ProjectSettings, Purged, Record, SessionResult, Step, Trigger
 from dreaming.scope import Scope, check_name
 from dreaming.vocabulary import JobStatus
 from dreaming.worklog import Worklog
@@ -126,6 +126,8 @@ def _redacted(value: Any) -> Any:
         from dreaming.redaction import redact
 
         return redact(value)
+    if isinstance(value, list | tuple) and value and isinstance(value[0], Trigger):
+        return [one.model_copy(update={"text": _redacted(one.text)}) for one in value]
     return value.redacted() if isinstance(value, Worklog) else value
 
 

@@ -1,10 +1,11 @@
 """A person's own changes to memories. They apply at once, under any policy, and can be undone."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from dreaming.errors import Conflict, NotFound
 from dreaming.pipelines.types import statement
-from dreaming.records import Change, RunResult
+from dreaming.records import Change, RunResult, Trigger
 from dreaming.runtime import Runtime
 from dreaming.scope import Scope
 from dreaming.search.embeddings import fill_vectors
@@ -55,6 +56,9 @@ class Editor:
         scope = Scope(self._project, user, agent)
         return self._change(Op.RESCOPE, memory_id, user=scope.user, agent=scope.agent)
 
+    def retrigger(self, memory_id: str, triggers: Sequence[Trigger]) -> Change:
+        return self._change(Op.EDIT, memory_id, triggers=[trigger.model_dump() for trigger in triggers])
+
     def undo(self, change_or_run: str) -> RunResult:
         with self._runtime.ledger(self._project, "undo", self._actor) as ledger:
             undoing.undo(ledger, change_or_run)
@@ -67,5 +71,6 @@ class Editor:
                 raise NotFound(f"{memory_id} is only a draft. See `dreaming review list`.")
             if self._version not in (None, memory.version):
                 raise Conflict(f"Memory {memory_id} has changed since you looked at it. Nothing was overwritten.")
-            change = ledger.submit(edit_of(op, memory, f"A person {_DONE[op]}.", "person", **values))
+            done = "changed when it is told" if "triggers" in values else _DONE[op]
+            change = ledger.submit(edit_of(op, memory, f"A person {done}.", "person", **values))
             return views.changes(ledger.db, [change])[0]

@@ -48,6 +48,11 @@ def try_triggers(
     return [_try(Trigger(trigger.on, trigger.text), sessions) for trigger in triggers]
 
 
+def with_tried(db: Session, project: str, triggers: Sequence[records.Trigger]) -> list[records.Trigger]:
+    results = try_triggers(db, project, triggers)
+    return [one.model_copy(update={"tried": tried}) for one, tried in zip(triggers, results, strict=True)]
+
+
 def _events_in(turn: Turn) -> Iterator[Event]:
     if turn.role is Role.HUMAN:
         yield Event("prompt", turn.text[:_TEXT])

@@ -18,7 +18,7 @@ from dreaming.transcripts.values import string, without_colours
 
 _UNKNOWN_CALL = Call("tool", Action.OTHER, "")
 _URL_LOGIN = re.compile(r"(?<=://)[^/]*@")
-_REFUSED = "A hook refused this call."
+REFUSED = "A hook refused this call."
 _OVERLAP = 8_000
 _FIELD_CHARS = 4_096
 
@@ -85,7 +85,7 @@ class Draft:
     def tool(self, call: Call, text: str, at: datetime | None, failed: bool | None = False) -> None:
         """Add a call with its result. `failed=None` says that it never ran."""
         limit, refused = self._tool_limit(), is_hook_refusal(text, bool(failed))
-        text = _REFUSED if refused else self._safe(text, limit).rstrip()
+        text = REFUSED if refused else self._safe(text, limit).rstrip()
         call = Call(_field(call.name), call.action, self._safe(call.input, limit))
         turn = Turn(Role.TOOL, text, at, call, failed is not None and (failed or hides_failure(call, text)))
         # A call that a hook refused shows neither a failure nor a fix.

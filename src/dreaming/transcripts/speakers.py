@@ -47,8 +47,8 @@ _ECHO_START = re.compile(r"(?:<|&lt;|\\u003c)(?:dreaming-memory(?![\w-])|!-- ?dr
 _ECHO_END = re.compile(r"(?:<|&lt;|\\u003c)(?:/dreaming-memory|!-- ?dreaming:end ?--)(?:>|&gt;|\\u003e)")
 _NOTE_ID = re.compile(r" \[m[0-9a-z]{15}\]")
 _NOTE = re.compile(
-    r"(?m)^[ \t>]{0,8}(?:- )?"
-    r"(?:Preference|Convention|Decision|Pitfall|Fact|Procedure|The user's \w+ \([\d-]+\)): "
+    r"(?m)^[ \t>]{0,8}"
+    r"(?:- |(?:Preference|Convention|Decision|Pitfall|Fact|Procedure|The user's \w+ \([\d-]+\)): )"
     rf".{{1,2500}}?{_NOTE_ID.pattern}(?: \(It disagrees [^()\n]{{1,99}}\))*"
 )
 _LISTED = re.compile(r"(?m)^[ \t>]{0,8}m[0-9a-z]{15}  .{1,2000}?  \(\w+, \w+, support \d[^()\n]{0,450}\)")

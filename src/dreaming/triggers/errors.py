@@ -29,6 +29,12 @@ def met(fragment: str, result: Event) -> bool:
     return any(_complains(line, run) for line in lines[:20] for run in doubtful)
 
 
+def programs_of(line: str) -> set[str]:
+    """The programs that do a line's work; if it only shows text, the first that does so."""
+    cores = [run.core for run in runs_of(line) if run.core and run.core[0] not in _QUIET.split()]
+    return {core[0] for core in [core for core in cores if _works(core)] or cores[:1]}
+
+
 def plain(text: str) -> str:
     """A text without its case, its colours and the way that it was wrapped."""
     return " ".join(_uncoloured(text).casefold().split())
