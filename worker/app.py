@@ -16,6 +16,7 @@ from redis.retry import Retry
 from dreaming.errors import BadInput, Unavailable
 from dreaming.jobs import leases
 from dreaming.jobs.sweep import sweep_seconds
+from dreaming.llm.claude_code import refuse_in_a_service
 from dreaming.runtime import Runtime
 from dreaming.settings import Settings
 from dreaming.vocabulary import JobKind
@@ -27,7 +28,7 @@ _TIMEOUTS = {"socket_timeout": 5, "socket_connect_timeout": 2}
 
 
 def _configuration() -> dict[str, Any]:
-    settings = Settings.load()
+    refuse_in_a_service(settings := Settings.load())
     url = _checked(settings.redis_url)
     unverified = url.startswith("rediss:") and "ssl_cert_reqs" not in url  # Celery's default checks nothing.
     sweeps = {"task": "dreaming.sweep", "schedule": sweep_seconds(settings), "options": {"expires": 60}}

@@ -61,13 +61,14 @@ class Runtime:
 
         return Deliveries(self.store)
 
-    def meter(self, project: str, session_id: str | None = None) -> "Meter | None":
-        """The model for one job; None when Dreaming runs offline."""
+    def meter(self, project: str, session_id: str | None = None, *, saving: bool = True) -> "Meter | None":
+        """The model for one job; None when Dreaming runs offline. Work that is never retried need not save answers."""
         from dreaming.llm.meter import Meter
 
         if self.chat is None:
             return None
-        return Meter(self.chat, self.settings, self.accounts or self.store, self.clock, project, session_id)
+        store = self.accounts or self.store
+        return Meter(self.chat, self.settings, store, self.clock, project, session_id, saving=saving)
 
     def settings_of(self, project: str) -> Settings:
         with self.store.read() as db:

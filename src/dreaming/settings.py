@@ -99,7 +99,16 @@ class Settings:
             "Any OpenAI-compatible server. With no key and no URL, Dreaming runs offline.", variable="OPENAI_BASE_URL"
         ),
     )
-    model: str = field(default="gpt-6-luna", metadata=_about("The chat model."))
+    model: str = field(
+        default="gpt-6-luna",
+        metadata=_about("The chat model. `claude-code` or `claude-code:MODEL` runs your own Claude Code."),
+    )
+    reasoning_effort: str = field(
+        default="", metadata=_about("How hard the model thinks, such as `low`. Unset: the provider's default.")
+    )
+    service_tier: str = field(
+        default="", metadata=_about("The provider's service tier. OpenAI's `flex` is slower, at half the price.")
+    )
     context_tokens: int = field(
         default=32_000, metadata=_about("The most tokens in one call, prompt and answer together.", at_least(2048))
     )
@@ -155,7 +164,11 @@ class Settings:
 
     @property
     def offline(self) -> bool:
-        return not (self.api_key or self.base_url)
+        return not (self.api_key or self.base_url or self.uses_claude_code)
+
+    @property
+    def uses_claude_code(self) -> bool:
+        return self.model.partition(":")[0] == "claude-code"
 
     @classmethod
     def variables(cls) -> dict[str, Any]:

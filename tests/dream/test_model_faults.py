@@ -75,18 +75,6 @@ def test_a_paid_answer_is_not_bought_again(memory, model):
     assert sum("<transcript>" in prompt_of(one) for one in model.requests) == 1
 
 
-def test_a_server_that_drops_the_start_of_a_prompt_gets_smaller_parts(memory, model):
-    rules = [
-        human(f"Always name the handlers of area {n} after its route, since the {n} logs use it. " * 3)
-        for n in range(60)
-    ]
-    model.respond = lambda request: Raw(content=GOOD, prompt_tokens=min(2048, len(prompt_of(request)) // 4))
-    assert dream(memory, session("s", *rules)).status == "dreamed"
-    assert len(prompt_of(model.requests[0])) > 2048 * 4
-    assert len(model.requests) > 2
-    assert all(len(prompt_of(one)) < 2048 * 4 for one in model.requests[1:])
-
-
 def test_the_daily_budget_stops_calls_and_keeps_the_session(open_memory, model):
     memory = open_memory(daily_tokens=100)
     assert dream(memory, SESSION).usage.calls == 1

@@ -12,7 +12,8 @@ from pydantic import BaseModel
 
 from dreaming.errors import BadInput, ModelError, Overflow
 from dreaming.evaluation import forms
-from dreaming.llm.chat import Chat, Reply
+from dreaming.llm.answers import Reply
+from dreaming.llm.chat import Chat
 from dreaming.settings import Settings
 
 GIVE_UP_AFTER = 9

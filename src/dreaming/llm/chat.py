@@ -1,146 +1,67 @@
-"""One request to an OpenAI-compatible server, with its failures sorted into kinds."""
+"""The chat model, whoever serves it: its name, its price, and how much it holds."""
 
-import re
-import threading
-from dataclasses import dataclass
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
+import time
+from typing import Any
 
-from dreaming.errors import BadAnswer, BudgetSpent, ModelError, Overflow
-from dreaming.redaction import clean, redact
+from dreaming.llm.answers import Reply
+from dreaming.llm.claude_code import ClaudeCode
+from dreaming.llm.provider import Provider
 from dreaming.settings import Settings
 
-if TYPE_CHECKING:
-    import openai
-
-_OPENAI = "https://api.openai.com/v1"
+GUESS_SECONDS = 3600.0
+"""How long a smaller window is believed. The server may be given more meanwhile."""
 _PRICES = {"gpt-6-luna": (0.10, 0.50)}
-_TOO_LONG = re.compile(r"context.(length|size|window)|maximum context|prompt is too long|too many tokens", re.I)
-
-
-@dataclass(frozen=True)
-class Reply:
-    text: str
-    finish_reason: str
-    refusal: str
-    prompt_tokens: int | None
-    completion_tokens: int | None
+_CACHE_WRITE, _CACHE_READ, _FLEX = 1.25, 0.1, 0.5
+_FEWEST_KEPT = 1023
+"""Half of the smallest window."""
 
 
 class Chat:
     def __init__(self, settings: Settings) -> None:
         self.model = settings.model
         self.price = settings.price or _PRICES.get(settings.model)
-        self.window = settings.context_tokens
-        """Shrinks when the server turns out to hold less than the setting says."""
-        self._settings = settings
-        self._url = settings.base_url or _OPENAI
-        self._lock = threading.Lock()
-        hosted = urlsplit(self._url).hostname == urlsplit(_OPENAI).hostname
-        # Servers differ in what they accept. These start at the likeliest, and change on a 400 that names them.
-        self._limit_name = "max_completion_tokens" if hosted else "max_tokens"
-        self._extras: dict[str, Any] = {"store": False} if hosted else {"temperature": 0}
-        self._formats = ["json_schema", "json_object"]
+        self._has_own_price, self._full_window = settings.price is not None, settings.context_tokens
+        self._server = ClaudeCode(settings) if settings.uses_claude_code else Provider(settings)
+        self._guess = (self._full_window, 0.0)
+        self._leanest = 1.0
+        """The fewest tokens for each estimated one that this server has counted in a prompt that it read whole."""
 
-    @cached_property
-    def _client(self) -> "openai.OpenAI":
-        import openai
+    @property
+    def window(self) -> int:
+        """The setting, or for a while less, once the server has shown that it holds less."""
+        tokens, until = self._guess
+        return tokens if time.monotonic() < until else self._full_window
 
-        timeout = openai.Timeout(self._settings.model_timeout, connect=10)
-        return openai.OpenAI(
-            api_key=self._settings.api_key or "none", base_url=self._url, timeout=timeout, max_retries=0
-        )
+    @window.setter
+    def window(self, tokens: int) -> None:
+        self._guess = (tokens, time.monotonic() + GUESS_SECONDS)
 
     def complete(self, system: str, user: str, schema: dict[str, Any], answer_tokens: int) -> Reply:
-        import openai
+        return self._server.complete(system, user, schema, answer_tokens)
 
-        messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
-        tried: list[dict[str, Any]] = []
-        while True:
-            tried.append(parameters := self._parameters(schema, answer_tokens))
-            try:
-                body = {"model": self.model, "messages": messages, **parameters}
-                return _reply(self._client.post("/chat/completions", body=body, cast_to=object))
-            except openai.APIStatusError as error:
-                if error.status_code in (400, 422) and not _TOO_LONG.search(error.message):
-                    self._give_up_on(error.message, parameters)
-                if self._parameters(schema, answer_tokens) in tried:
-                    raise self._refused(error) from error
-            except openai.APITimeoutError as error:
-                seconds = self._settings.model_timeout
-                raise ModelError(f"The model timed out after {seconds:g} s (DREAMING_MODEL_TIMEOUT).") from error
-            except openai.APIConnectionError as error:
-                cause = error.__cause__ or error
-                raise ModelError(self._safe(f"Cannot reach the model at {self._url}: {cause}.")) from error
-            except ValueError as error:
-                raise BadAnswer("The server's reply is not JSON. Check OPENAI_BASE_URL.") from error
+    def cost(self, reply: Reply) -> float | None:
+        """In dollars. Discounts differ between providers, so they count only where the price is built in."""
+        if not self.price:
+            return None
+        prompt = (reply.prompt_tokens or 0) + reply.cache_writes * (_CACHE_WRITE - 1)
+        prompt -= 0 if self._has_own_price else reply.cache_reads * (1 - _CACHE_READ)
+        share = _FLEX if reply.tier == "flex" and not self._has_own_price else 1
+        return (prompt * self.price[0] + (reply.completion_tokens or 0) * self.price[1]) * share / 1e6
 
-    def _parameters(self, schema: dict[str, Any], answer_tokens: int) -> dict[str, Any]:
-        with self._lock:
-            parameters = {self._limit_name: answer_tokens, **self._extras}
-            if self._formats:
-                parameters["response_format"] = {"type": self._formats[0]}
-            if self._formats[:1] == ["json_schema"]:
-                parameters["response_format"]["json_schema"] = {"name": "answer", "strict": True, "schema": schema}
-        return parameters
+    def may_have_cut(self, read: int, estimate: int) -> bool:
+        """Ollama drops the start of a prompt that is too long, and answers 200. Only its count gives that away.
 
-    def _give_up_on(self, complaint: str, sent: dict[str, Any]) -> None:
-        """Stop sending the parameter that a 400 names. Another thread may have done so already."""
-        with self._lock:
-            if named := [name for name in ("temperature", "store") if name in sent and name in complaint]:
-                self._extras.pop(named[0], None)
-            elif "response_format" in sent and re.search("response_format|json_schema|json_object|maxItems", complaint):
-                self._formats = [name for name in self._formats if name != sent["response_format"]["type"]]
-            elif self._limit_name in sent and self._limit_name in complaint:
-                self._limit_name = "max_tokens" if "completion" in self._limit_name else "max_completion_tokens"
+        It keeps half of its window and two tokens; older releases keep the whole window.
+        """
+        if not self._server.may_cut_prompts or read < _FEWEST_KEPT:
+            return False
+        is_a_window = read % 512 == 2 or 2 ** (read - 1).bit_length() - read <= 1
+        return is_a_window or (read > 2 * _FEWEST_KEPT and read < 0.8 * self._leanest * estimate)
 
-    def _refused(self, error: "openai.APIStatusError") -> ModelError:
-        status, said = (
-            error.status_code,
-            self._safe(error.message.removeprefix(f"Error code: {error.status_code} - ")),
-        )
-        wait = _retry_after(error.response.headers.get("retry-after"))
-        if status == 402 or "insufficient_quota" in (error.type, error.code):
-            return BudgetSpent(
-                "The provider's quota is used up. Add credit, and work goes on.", retry_after=wait or 900
-            )
-        if status == 413 or (status in (400, 422) and _TOO_LONG.search(said)):
-            return Overflow(f"The prompt does not fit the model: {said[:300]} Lower DREAMING_CONTEXT_TOKENS.")
-        remedy = {401: " Check OPENAI_API_KEY.", 404: " Check DREAMING_MODEL and OPENAI_BASE_URL."}.get(status, "")
-        passing = status in (408, 409, 429) or status >= 500
-        return ModelError(
-            f"The model's server answered {status}: {said[:300]}{remedy}", retryable=passing, retry_after=wait
-        )
+    def read_whole(self, read: int, estimate: int) -> None:
+        """Note a count that looked like a cut and was none, so that the like is not checked every time."""
+        self._leanest = min(self._leanest, read / estimate)
 
-    def _safe(self, message: str) -> str:
-        """Servers echo keys and prompts in their errors."""
-        key = self._settings.api_key
-        return redact(clean(message.replace(key, "[REDACTED:key]") if len(key) > 8 else message))
-
-
-def _reply(body: Any) -> Reply:
-    try:
-        choice, usage = body["choices"][0], body.get("usage") or {}
-        content = choice["message"].get("content") or ""
-        return Reply(
-            text=content if isinstance(content, str) else "".join(part.get("text", "") for part in content),
-            finish_reason=str(choice.get("finish_reason")),
-            refusal=str(choice["message"].get("refusal") or ""),
-            prompt_tokens=int(usage.get("prompt_tokens") or 0) or None,
-            completion_tokens=int(usage.get("completion_tokens") or 0) or None,
-        )
-    except (AttributeError, LookupError, TypeError) as error:
-        raise BadAnswer("The server's reply holds no chat completion. Check OPENAI_BASE_URL.") from error
-
-
-def _retry_after(header: str | None) -> float | None:
-    """The header is either seconds or a date."""
-    try:
-        if re.fullmatch(r"\d+(\.\d+)?", header or ""):
-            return min(float(header or 0), 86_400)
-        return min(max(0.0, (parsedate_to_datetime(header or "") - datetime.now(UTC)).total_seconds()), 86_400)
-    except (TypeError, ValueError):
-        return None
+    def cut_at(self, read: int) -> None:
+        held = 2 * (read - 2) if read % 512 == 2 else read + 1
+        self.window = min(self.window, max(held, 2048))

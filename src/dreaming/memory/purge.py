@@ -10,6 +10,7 @@ from dreaming.records import Purged
 from dreaming.runtime import Runtime
 from dreaming.store import revisions, views
 from dreaming.store.base import new_id
+from dreaming.store.database import lock
 from dreaming.store.ledger import Ledger
 from dreaming.store.operations import edit_of
 from dreaming.store.tables import TABLES
@@ -26,6 +27,7 @@ def purge(
 ) -> Purged:
     """With neither a session nor a user, the whole project."""
     with runtime.ledger(project, "purge", actor) as ledger:
+        lock(ledger.db, f"purge:{project}")  # A model's answer is saved either before this purge or knowing of it.
         whole = session_id is None and user is None
         purged = _purge_project(ledger.db, project) if whole else _purge_part(ledger, session_id, user)
     runtime.store.scrub()

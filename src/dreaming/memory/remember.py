@@ -3,7 +3,6 @@
 import logging
 
 from dreaming.errors import BadInput, ModelError
-from dreaming.llm.meter import release_answers
 from dreaming.pipelines.compare.judge import Judge
 from dreaming.pipelines.reconcile import reconcile
 from dreaming.pipelines.reconcile.claims import Claim, digest, embedded
@@ -57,7 +56,6 @@ def remember(
     judge = _consulted(runtime, claim)
     with runtime.ledger(scope.project, "remember", actor) as ledger:
         outcome = Decider(runtime, ledger, judge).place(claim)
-        release_answers(ledger.db, scope.project, None)
         change = _turned_away(ledger, claim, outcome) if isinstance(outcome, Dropped) else outcome
         return views.changes(ledger.db, [change])[0]
 
@@ -71,7 +69,7 @@ def _consulted(runtime: Runtime, claim: Claim) -> Judge:
     """A person's words are not lost to a model's failure: the doubts go to review instead."""
     project = claim.scope.project
     try:
-        return reconcile(runtime, runtime.meter(project), project, [claim])
+        return reconcile(runtime, runtime.meter(project, saving=False), project, [claim])
     except ModelError as error:
         log.warning("%s Similar memories were not judged, so any doubt goes to review.", error)
         return Judge()

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 
 from pydantic import BaseModel
 
@@ -80,17 +81,24 @@ def check_model(settings: Settings) -> Check:
     if settings.offline:
         remedy = "Set OPENAI_API_KEY or OPENAI_BASE_URL to use a model."
         return Check("model", True, "Offline: lessons are found by rules.", remedy)
-    from dreaming.llm.answers import parse, schema_of
+    from dreaming.llm.answers import CutOff, parse, schema_of
     from dreaming.llm.chat import Chat
 
     chat = Chat(replace(settings, model_timeout=min(settings.model_timeout, _MODEL_SECONDS)))
+    room = min(2000, chat.window // 4)
     try:
-        reply = chat.complete("Answer in JSON.", 'Answer {"ok": true}.', schema_of(_Probe), 500)
-        parse(reply, _Probe)
+        ask = partial(chat.complete, "Answer in JSON.", 'Answer {"ok": true}.', schema_of(_Probe), room)
+        reply = ask()
+        parse(ask() if reply.ran_out_reasoning else reply, _Probe)  # The second request leaves room for reasoning.
+    except CutOff as error:
+        return Check("model", False, str(error), "The model works, but needs more room than it was given.")
     except BadAnswer as error:
         return Check("model", False, str(error), "Set DREAMING_MODEL to a model that can answer in JSON.")
     except ModelError as error:
-        return Check("model", False, str(error), "Check OPENAI_BASE_URL, OPENAI_API_KEY and DREAMING_MODEL.")
+        what = "that `claude` works in a terminal" if settings.uses_claude_code else "OPENAI_BASE_URL, OPENAI_API_KEY"
+        return Check("model", False, str(error), f"Check {what} and DREAMING_MODEL.")
+    if settings.uses_claude_code:
+        return Check("model", True, "Your Claude Code answers. It draws on your plan, and Anthropic's terms apply.")
     return Check("model", True, f"{chat.model} answers.", "" if chat.price else "Set DREAMING_PRICE to see costs.")
 
 

@@ -89,10 +89,11 @@ class Store:
             raise Unavailable(f"The database at {place} cannot be used: {cause}. Try `dreaming doctor`.") from error
 
 
-def lock(db: Session, name: str) -> None:
-    """Wait for every other writer that holds `name`, and hold it until this transaction ends."""
+def lock(db: Session, name: str, *, shared: bool = False) -> None:
+    """Wait for every other writer that holds `name`, unless both share it, and hold it until this transaction ends."""
     if db.get_bind().dialect.name == "postgresql":
-        db.execute(select(func.pg_advisory_xact_lock(zlib.crc32(name.encode()))))
+        take = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock
+        db.execute(select(take(zlib.crc32(name.encode()))))
 
 
 def _parse(url: str | URL) -> URL:

@@ -29,6 +29,13 @@ OVERRIDES: dict[str, Any] = {
     "timezone": parse.time_zone,
 }
 _NAMED = select(ProjectRow.name).filter_by(name=bindparam("name"))
+_EPOCH = select(ProjectRow.epoch).filter_by(name=bindparam("name"))
+
+
+def epoch_of(db: Session, name: str) -> str | None:
+    """A mark that every purge changes. None when there is no such project."""
+    epoch: str | None = db.connection().scalar(_EPOCH, {"name": name})
+    return epoch
 
 
 def names(db: Session) -> list[str]:

@@ -11,6 +11,7 @@ import uvicorn
 
 from dreaming.errors import BadInput
 from dreaming.jobs.runner import EmbeddedRunner
+from dreaming.llm.claude_code import refuse_in_a_service
 from dreaming.ops.logs import log_as_json
 from dreaming.runtime import Runtime
 from dreaming.store import tokens
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 
 
 def serve(runtime: Runtime, host: str, port: int, concurrency: int) -> None:
+    refuse_in_a_service(runtime.settings)
     if runtime.settings.webhook_secret:
         key_of(runtime.settings.webhook_secret)
     app, listener = create_app(runtime), _listen(host, port)
