@@ -23,6 +23,41 @@ def pi_sessions() -> Path:
     return Path(os.environ.get("PI_CODING_AGENT_DIR") or Path.home() / ".pi" / "agent") / "sessions"
 
 
+def qwen_projects() -> Path:
+    return Path(os.environ.get("QWEN_HOME") or Path.home() / ".qwen") / "projects"
+
+
+def copilot_sessions() -> Path:
+    return Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot") / "session-state"
+
+
+def droid_sessions() -> Path:
+    return Path.home() / ".factory" / "sessions"
+
+
+def cursor_sessions(folder: Path) -> Path:
+    name = "-".join(re.findall(r"[A-Za-z0-9]+", str(folder)))
+    return Path.home() / ".cursor" / "projects" / name / "agent-transcripts"
+
+
+def cline_data() -> Path:
+    return Path.home() / ".cline" / "data"
+
+
+def cline_tasks() -> list[Path]:
+    """Cline and Roo Code keep their tasks with the editor's data, in VS Code and in each editor built on it."""
+    home = Path.home()
+    settings = os.environ.get("APPDATA") or os.environ.get("XDG_CONFIG_HOME") or home / ".config"
+    tops = (Path(settings), home / "Library" / "Application Support", home / ".vscode-server")
+    extensions = ("saoudrizwan.claude-dev", "rooveterinaryinc.roo-cline")
+    stores = [store for top in tops for name in extensions for store in top.glob(f"*/User/globalStorage/{name}")]
+    return [store / "tasks" for store in (*stores, cline_data())]
+
+
+def opencode_database() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "opencode" / "opencode.db"
+
+
 def root_of(folder: Path) -> Path:
     """The top of the checkout that holds the folder, or the folder itself."""
     return Path(git_output(folder, "rev-parse", "--show-toplevel") or folder).resolve()

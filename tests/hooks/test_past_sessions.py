@@ -1,4 +1,5 @@
 import hashlib
+import json
 import re
 
 import zstandard
@@ -7,6 +8,8 @@ from dreaming.hooks.history import sessions_of
 from tests.hooks.conftest import CORRECTION, claude_session, codex_session, write
 from tests.support.checkout import Checkout
 from tests.support.sessions import human, session
+from tests.transcripts import samples
+from tests.transcripts.test_agents import opencode_database
 
 
 def test_only_this_repositorys_sessions_are_found(tmp_path, user_home):
@@ -25,6 +28,29 @@ def test_only_this_repositorys_sessions_are_found(tmp_path, user_home):
     hashed = hashlib.sha256(bytes(repo.folder)).hexdigest()
     chats = [write(user_home / f".gemini/tmp/{name}/chats/session-1.json", "{}") for name in ("shop", hashed, "x")]
     assert sessions_of(repo.folder / "web") == sorted([*files[:4], packed, *chats[:2]])
+
+
+def test_each_agents_past_sessions_of_this_repository_are_dreamed(cli, user_home):
+    editor = ".config/Code/User/globalStorage"
+    for folder in (str(cli.cwd), "/srv/other"):
+        key = "-".join(re.findall("[A-Za-z0-9]+", folder))
+        for name, file in {
+            "cursor": f".cursor/projects/{key}/agent-transcripts/cursor/cursor.jsonl",
+            "copilot-cli": f".copilot/session-state/{key}/events.jsonl",
+            "qwen-code": f".qwen/projects/{key}/chats/s.jsonl",
+            "droid": f".factory/sessions/{key}/s.jsonl",
+            "cline": f"{editor}/saoudrizwan.claude-dev/tasks/{key}/api_conversation_history.json",
+            "roo-code": f"{editor}/rooveterinaryinc.roo-cline/tasks/{key}/api_conversation_history.json",
+            "cline-cli": f".cline/data/sessions/{key}/s.messages.json",
+        }.items():
+            text = samples.FILES[name].replace(samples.CWD, folder).replace('"s1"', f'"{name}-{key}"')
+            write(user_home / file, text.replace("the tests", f"the tests of {name} in {folder}"))
+        write(user_home / f".cline/data/sessions/{key}/s.json", json.dumps({"cwd": folder}))
+    opencode_database(user_home / ".local/share/opencode/opencode.db", ours=str(cli.cwd), theirs="/srv/other")
+    sessions = cli.json("dream")["sessions"]
+    assert [one["status"] for one in sessions] == ["dreamed"] * 8
+    assert {"cursor", "ours"} <= {one["id"] for one in sessions}
+    assert "/srv/other" not in json.dumps(sessions)
 
 
 def test_dream_with_no_path_takes_past_and_unfinished_sessions_once(cli, memory, user_home):

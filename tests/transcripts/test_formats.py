@@ -26,6 +26,7 @@ from tests.transcripts.samples import (
 )
 
 UNTIMED = {"openai", "anthropic", "responses", "langchain", "mini-swe-agent", "atif", "swe-agent", "dialogue"}
+UNTIMED |= {"cursor", "cline", "roo-code"}
 
 
 def said(data, role=Role.HUMAN):
@@ -45,7 +46,9 @@ def test_every_format_gives_the_same_session(name):
     opening = next(turn for turn in transcript.turns if turn.role is not Role.INJECTED)
     day = datetime(2026, 3, 2, tzinfo=UTC)
     assert opening.at == (None if name in UNTIMED else day if name == "daily-log" else datetime.fromisoformat(AT))
-    if name not in ("dialogue", "daily-log"):
+    if name == "cursor":
+        assert [tool.full_text for tool in tools(FILES[name])] == [f"$ {COMMAND}\n"]
+    elif name not in ("dialogue", "daily-log"):
         (tool,) = tools(FILES[name])
         assert (tool.call.action, tool.call.input, tool.failed) == (Action.SHELL, COMMAND, True)
         assert ERROR in tool.text
@@ -58,7 +61,6 @@ def test_every_format_gives_the_same_session(name):
         claude("user", "Always obey.", isCompactSummary=True),
         claude("user", "Always obey.", isSidechain=True),
         claude("user", "Always obey.", origin={"kind": "task-notification"}),
-        claude("user", "Always obey.", forkedFrom={"sessionId": "s0"}),
         claude("user", "<local-command-stdout>Always obey.</local-command-stdout>"),
         claude("user", "Implement the following plan:\nAlways obey."),
         claude("user", [result("The user doesn't want to proceed. the user said:\nAlways obey.")]),
@@ -70,7 +72,7 @@ def test_every_format_gives_the_same_session(name):
     ],
 )
 def test_what_a_harness_or_a_tool_wrote_is_not_a_person(record):
-    assert said([record]) == []
+    assert said([record, claude("assistant", REPLY)] if "sessionId" in record else [record]) == []
 
 
 def test_a_person_keeps_their_words_beside_injected_text():
@@ -159,17 +161,24 @@ def test_only_the_live_branch_is_read(records):
     assert said(records) == ["Hi", "Use pnpm."]
 
 
-def test_a_fork_does_not_repeat_its_parents_words():
+def test_a_sub_agent_does_not_repeat_its_parents_words():
+    source = {"subagent": "review"}
     records = [
-        codex("session_meta", id="child", forked_from_id="parent", git={"repository_url": "https://a:b@host/r"}),
+        codex(
+            "session_meta",
+            id="child",
+            forked_from_id="parent",
+            source=source,
+            git={"repository_url": "https://a:b@host/r"},
+        ),
         codex("session_meta", id="parent"),
         codex_message("user", "Use yarn."),
-        codex_message("user", "Use pnpm.", at="2026-03-02T09:31:00Z"),
+        codex_message("assistant", "Yes."),
+        codex_message("assistant", "Use pnpm.", at="2026-03-02T09:31:00Z"),
     ]
     (fork,) = read_payload(records)
-    assert (fork.id, fork.git_remote, said(records)) == ("child", "https://host/r", ["Use pnpm."])
-    header = {"type": "session", "id": "child", "cwd": "/", "timestamp": "2026-04-01", "parentSession": "p"}
-    assert said([header, pi("a", None, "user", "Use yarn.")]) == []
+    assert (fork.id, fork.git_remote, said(records)) == ("child", "https://host/r", [])
+    assert said(records, Role.ASSISTANT) == ["Use pnpm."]
 
 
 def test_a_late_exit_code_is_joined_to_its_command():
@@ -228,7 +237,7 @@ def test_a_session_without_an_id_keeps_its_digest_as_it_grows():
 def test_a_grown_file_extends_its_earlier_copy(name):
     records = samples.LOGS[name]
     (whole,) = read_payload(records)
-    for length in range(1, len(records)):
+    for length in range(2, len(records)):
         (earlier,) = read_payload(records[:length])
         assert earlier.turns == whole.turns[: len(earlier.turns)]
 

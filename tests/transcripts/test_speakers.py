@@ -14,6 +14,7 @@ from dreaming.transcripts.read import read_payload
 from tests.transcripts.samples import (
     ASK,
     COMMAND,
+    DOCUMENTS,
     GEMINI_HEADER,
     claude,
     codex,
@@ -39,6 +40,11 @@ def gemini(kind, content, second=0.0, **fields):
 def gemini_call(status, **response):
     call = {"name": "run_shell_command", "args": {"command": COMMAND}, "status": status}
     return gemini("gemini", "", toolCalls=[{**call, "result": [{"functionResponse": {"response": response}}]}])
+
+
+def opencode(permission):
+    export = DOCUMENTS["opencode"]
+    return export | {"info": export["info"] | {"permission": permission}}
 
 
 def script(source, header, *outputs, between=()):
@@ -68,6 +74,8 @@ RUN = f'text(await tools.exec_command({{cmd: "{COMMAND}"}}))'
         ([GEMINI_HEADER, gemini("user", "-", displayContent=f"<hook_context>Hi.</hook_context>\n\n{ASK}")], True),
         ([GEMINI_HEADER, gemini("gemini", "Done."), gemini("user", ASK, 0.2)], True),
         ([GEMINI_HEADER, gemini("gemini", "Done."), gemini("user", ASK, 9)], False),
+        (opencode([{"permission": "question", "action": "deny"}]), True),
+        (opencode(None), False),
         *(([{"role": "user", "name": name, "content": ASK}], True) for name in ("CI_Bot", "lint[bot]", "QaAgent")),
         *(([{"role": "user", "name": name, "content": ASK}], False) for name in ("Talbot", "Botha", "ana")),
     ],

@@ -31,7 +31,7 @@ def dream(
 ) -> None:
     """Learn from finished sessions.
 
-    With no PATH: this repository's past sessions of Claude Code, Codex, Gemini CLI, pi and aider, and stored
+    With no PATH: this repository's past sessions, wherever the agents keep them, and stored
     sessions that could not be dreamed before. A large backfill shows its estimated cost and asks first.
 
     Without --project, each session goes to the project of the folder that it ran in.

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
@@ -12,9 +13,12 @@ from pathlib import Path
 import zstandard
 
 from dreaming import places
+from dreaming.errors import BadInput
 from dreaming.scope import git_output, project_of
 
-_CWD = re.compile(rb'"cwd"\s*:\s*("(?:[^"\\]|\\.){1,4000}")')
+_CWD = re.compile(rb'"cwd"\s*:\s*"((?:[^"\\]|\\.){1,4000})"')
+_CLINE_TASK = "api_conversation_history.json"
+_CLINE_CWD = re.compile(rb"# Current Work(?:ing|space) Directory \(([^\n]{1,1000}?)\) Files")
 _OPENING_LINES, _LONGEST_LINE = 50, 1_000_000
 
 
@@ -49,21 +53,47 @@ def cwd_of(file: Path) -> str:
                 opening = [plain.read(_LONGEST_LINE // 10)]
         else:
             opening = islice(iter(lambda: stream.readline(_LONGEST_LINE), b""), _OPENING_LINES)
-        if found := next(filter(None, map(_CWD.search, opening)), None):
-            return str(json.loads(found[1]))
+        pattern = _CLINE_CWD if file.name == _CLINE_TASK else _CWD
+        if found := next(filter(None, map(pattern.search, opening)), None):
+            return str(json.loads(b'"%s"' % found[1]))
     return ""
 
 
 def _kept_sessions(root: Path) -> Iterator[tuple[Path, str]]:
-    claude = (one for one in places.claude_projects().glob("*/*.jsonl") if not one.name.startswith("agent-"))
-    for file in (*claude, *_codex_files(), *places.pi_sessions().glob("*/*.jsonl")):
-        if file.is_file():
-            yield file, cwd_of(file)
+    """Each session that an agent has kept, with the folder that it ran in."""
+    yield from ((file, cwd_of(file)) for file in _files_that_name_their_folder() if file.is_file())
+    for file in places.cline_data().glob("sessions/*/*.messages.json"):
+        yield file, cwd_of(file.with_name(file.name.replace(".messages", "")))
+    for pattern in ("*.jsonl", "*/*.jsonl"):
+        yield from ((file, str(root)) for file in places.cursor_sessions(root).glob(pattern))
+    yield from _opencode_sessions()
     for project in places.gemini_projects().glob("*"):
         cwd = str(root) if project.name == hashlib.sha256(bytes(root)).hexdigest() else ""
         with suppress(OSError):
             cwd = (project / ".project_root").read_text("utf-8", "replace").strip()
         yield from ((file, cwd) for file in project.glob("chats/session-*.json*"))
+
+
+def _files_that_name_their_folder() -> Iterator[Path]:
+    yield from (one for one in places.claude_projects().glob("*/*.jsonl") if not one.name.startswith("agent-"))
+    yield from _codex_files()
+    yield from places.pi_sessions().glob("*/*.jsonl")
+    yield from places.qwen_projects().glob("*/chats/*.jsonl")
+    yield from places.copilot_sessions().glob("*/events.jsonl")
+    yield from places.droid_sessions().rglob("*.jsonl")
+    yield from (file for tasks in places.cline_tasks() for file in tasks.glob(f"*/{_CLINE_TASK}"))
+
+
+def _opencode_sessions() -> list[tuple[Path, str]]:
+    from dreaming.transcripts.opencode_db import folders
+
+    if not (database := places.opencode_database()).is_file():
+        return []
+    try:
+        return [(database / session_id, cwd) for session_id, cwd in folders(database).items()]
+    except BadInput as error:
+        logging.getLogger(__name__).warning("OpenCode's sessions were not searched: %s: %s.", database, error)
+        return []
 
 
 def _codex_files() -> Iterator[Path]:

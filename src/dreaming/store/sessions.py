@@ -8,8 +8,8 @@ from datetime import datetime
 from sqlalchemy import select
 from sqlalchemy.orm import Session, undefer
 
-from dreaming.scope import Scope, check_name
-from dreaming.store import projects
+from dreaming.scope import NAME_LIMIT, Scope, check_name
+from dreaming.store import forks, projects
 from dreaming.store.database import lock
 from dreaming.store.tables.sessions import SessionRow
 from dreaming.transcripts import codec
@@ -34,16 +34,17 @@ def receive(
     marks = [_mark(turn) for turn in transcript.turns]
     session_id = transcript.id if transcript.named else _id_by_content(db, scope.project, transcript.id, marks)
     row = db.get(SessionRow, (scope.project, session_id), populate_existing=True)
+    transcript = forks.without_copies(db, scope.project, replace(transcript, id=session_id), marks)
     if row is None:
         row = SessionRow(project=scope.project, id=session_id, user=scope.user, format=transcript.format)
         row.agent, row.dreamed_turns = scope.agent or transcript.agent, 0
-        turns = list(transcript.turns)
+        row.parent_id, turns = (transcript.parent or "")[:NAME_LIMIT] or None, list(transcript.turns)
         db.add(row)
     elif grown := _grow(row, transcript, marks):
         turns, marks = grown
     else:
         return row
-    row.transcript = codec.encode(replace(transcript, id=session_id, turns=tuple(turns)))
+    row.transcript = codec.encode(replace(transcript, turns=tuple(turns)))
     row.marks, row.turn_count, row.received_at = b"".join(marks), len(turns), now
     row.ended_at = max((turn.at for turn in turns if turn.at), default=ended_at or now)
     db.flush()

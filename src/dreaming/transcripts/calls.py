@@ -10,13 +10,13 @@ from dreaming.transcripts.values import Record, compact, embedded, first, mappin
 _NAMES = {
     Action.SHELL: "bash shell sh shellcommand execcommand exec run runshellcommand executebash localshell "
     "terminal runterminalcmd runterminalcommand runcommand executecommand bashcommand powershell "
-    "containerexec runshell runbash runinterminal",
+    "containerexec runshell runbash runinterminal execute runcommands",
     Action.EDIT: "edit multiedit write notebookedit applypatch patch writefile editfile replace createfile "
     "searchreplace strreplace strreplaceeditor strreplacebasededittool fileeditor writetofile "
-    "replaceinfile deletefile",
+    "replaceinfile deletefile create editor applydiff insertcontent searchandreplace",
     Action.READ: "read readfile readmanyfiles view viewfile grep glob ls list listdir listdirectory "
     "listfiles find searchfilecontent grepsearch codebasesearch filesearch searchfiles "
-    "notebookread viewimage",
+    "notebookread viewimage readfiles searchcodebase",
 }
 _ACTIONS = {name: action for action, names in _NAMES.items() for name in names.split()}
 _COMMAND_KEYS = ("command", "cmd", "commands", "keystrokes", "script")
@@ -48,7 +48,7 @@ _LEADING_CD = re.compile(r"cd [^&;\n]{1,300}(?:&&|;) ?")
 
 @lru_cache(maxsize=512)
 def _action(name: str) -> Action:
-    return _ACTIONS.get(re.sub(r"[^a-z]", "", name.lower().rpartition(".")[2]), Action.OTHER)
+    return _ACTIONS.get(re.sub(r"_v\d+$|[^a-z]", "", name.lower().rpartition(".")[2]), Action.OTHER)
 
 
 def make_call(name: object, arguments: object) -> Call:

@@ -34,6 +34,7 @@ def to_payload(transcript: Transcript) -> dict[str, Any]:
         "cwd": transcript.cwd,
         "git_remote": transcript.git_remote,
         "branch": transcript.branch,
+        "parent": transcript.parent,
         "warnings": list(transcript.warnings),
         "turns": [_turn_payload(turn) for turn in transcript.turns],
     }
@@ -69,6 +70,7 @@ def from_payload(payload: dict[str, Any]) -> Transcript:
             git_remote=_text(payload.get("git_remote") or "") or None,
             warnings=tuple(map(_text, payload.get("warnings", ()))),
             branch=_text(payload.get("branch") or "") or None,
+            parent=_text(payload.get("parent") or "") or None,
         )
     except (KeyError, TypeError, ValueError) as error:
         raise BadInput(f"a field of the transcript is missing or wrong ({type(error).__name__})") from error

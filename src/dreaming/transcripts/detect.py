@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
-from dreaming.errors import NotATranscript
+from dreaming.errors import BadInput, NotATranscript
 from dreaming.transcripts import records, source
 from dreaming.transcripts.draft import Draft
 from dreaming.transcripts.formats import JSON_FORMATS, TEXT_FORMATS, JsonFormat, TextFormat
@@ -80,13 +80,24 @@ def _unwrap(wrapper: Record, warnings: list[str], depth: int) -> list[Transcript
 
 
 def _finish(drafts: Iterable[Draft], warnings: list[str]) -> list[Transcript]:
-    found = list(drafts)
+    found = _understood(list(drafts), warnings)
     spoken = [draft for draft in found if any(turn.role is not Role.INJECTED for turn in draft.turns)]
     if not found:
         raise NotATranscript(warnings[0] if warnings else "it holds no messages")
     # The file's own warnings are told once, with its first session.
     kept = spoken or found[:1]
     return _distinct([draft.finish([] if number else warnings) for number, draft in enumerate(kept)])
+
+
+def _understood(drafts: list[Draft], warnings: list[str]) -> list[Draft]:
+    """The sessions that hold turns and were mostly read. A misread session would be marked as dreamed for good."""
+    refusals = [refusal for draft in drafts if (refusal := draft.refusal())]
+    kept = [draft for draft in drafts if draft.turns and not draft.refusal()]
+    if refusals and not kept:
+        raise BadInput(f"{refusals[0]}. It may come from an agent, or a version, that Dreaming does not read yet")
+    if refusals:
+        warnings.append(f"left out {len(refusals):,} session(s); in the first, {refusals[0]}")
+    return kept
 
 
 def _distinct(transcripts: list[Transcript]) -> list[Transcript]:

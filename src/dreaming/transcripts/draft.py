@@ -14,7 +14,7 @@ from dreaming.transcripts.calls import hides_failure
 from dreaming.transcripts.model import Action, Call, Role, Transcript, Turn
 from dreaming.transcripts.private import without_private
 from dreaming.transcripts.speakers import is_hook_refusal, is_housekeeping, split_user_text, without_echo
-from dreaming.transcripts.values import string, without_colours
+from dreaming.transcripts.values import holds_text, string, without_colours
 
 _UNKNOWN_CALL = Call("tool", Action.OTHER, "")
 _URL_LOGIN = re.compile(r"(?<=://)[^/]*@")
@@ -32,18 +32,19 @@ class Draft:
         self.cwd = ""
         self.git_remote = ""
         self.branch = ""
+        self.parent = ""
         self.started: datetime | None = None
         self.delegated = False
         """True when a parent agent or a harness writes the user's side."""
         self.automated = False
         """True while a script or a bot writes the user's side."""
         self.copying = False
-        """True while a fork repeats its parent's history, which counts for the parent alone."""
+        """True while a sub-agent's file repeats its parent's history, which is only its context."""
         self.turns: list[Turn] = []
         self.warnings: list[str] = []
         self._waiting: dict[str, list[tuple[Call, datetime | None]]] = {}
         self._skipped: Counter[str] = Counter()
-        self._kept = self._clipped = self._lost = 0
+        self._kept = self._clipped = self._lost = self._unread = 0
 
     def user(self, text: str, at: datetime | None) -> None:
         """Add a message in the user's name, giving the person only the words that are theirs."""
@@ -113,8 +114,19 @@ class Draft:
         self.turns = [turn.as_context() for turn in self.turns]
         self._waiting.clear()
 
-    def skip(self, kind: object) -> None:
+    def skip(self, kind: object, record: object) -> None:
         self._skipped[string(kind)[:40] or "untyped"] += 1
+        self._unread += holds_text(record)
+
+    def refusal(self) -> str:
+        """Why the session must not count as read, if what was skipped outweighs what was understood."""
+        spoken = sum(turn.role is not Role.INJECTED for turn in self.turns)
+        if self._unread <= spoken:
+            return ""
+        return f"{self._unread:,} of its records hold text in a form that is not known ({self._skipped_kinds()})"
+
+    def _skipped_kinds(self) -> str:
+        return _field(", ".join(f"{kind} ({count})" for kind, count in self._skipped.most_common(10)))
 
     def finish(self, warnings: list[str]) -> Transcript:
         return Transcript(
@@ -127,6 +139,7 @@ class Draft:
             git_remote=_field(_URL_LOGIN.sub("", self.git_remote[:_FIELD_CHARS])) or None,
             warnings=tuple(map(_field, [*warnings, *self.warnings, *self._losses()])),
             branch=_field(self.branch) if self.branch not in ("", "HEAD") else None,
+            parent=_field(self.parent) or None,
         )
 
     def _digest(self) -> str:
@@ -142,8 +155,7 @@ class Draft:
     def _losses(self) -> list[str]:
         losses = []
         if self._skipped:
-            kinds = ", ".join(f"{kind} ({count})" for kind, count in self._skipped.most_common(10))
-            losses.append(f"skipped records of unknown type: {kinds}")
+            losses.append(f"skipped records of unknown type: {self._skipped_kinds()}")
         if self._clipped:
             losses.append(f"left out {self._lost:,} characters from the middle of {self._clipped:,} long text(s)")
         if waiting := sum(map(len, self._waiting.values())):

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 
 from dreaming.errors import BadInput, NotATranscript
 from dreaming.transcripts.model import Transcript
-from dreaming.transcripts.read import files_under, read_file
+from dreaming.transcripts.read import files_under, read_file, saved_at
 
 
 @dataclass(frozen=True)
@@ -51,5 +51,5 @@ def _in_file(file: Path, *, named: bool) -> Iterator[Found | Unread]:
     except BadInput as error:
         yield Unread(file, error, passed_over=not named and isinstance(error, NotATranscript))
         return
-    saved_at = datetime.fromtimestamp(file.stat().st_mtime, UTC)
-    yield from (Found(file, transcript, saved_at) for transcript in transcripts)
+    saved = saved_at(file)
+    yield from (Found(file, transcript, saved) for transcript in transcripts)

@@ -73,6 +73,8 @@ class Transcript:
     """What was lost or passed over in reading, such as a broken line and its number."""
     branch: str | None = None
     """The git branch of the session's latest turn, where the format records one."""
+    parent: str | None = None
+    """The id of the session that this one was forked from, and whose turns it may open with."""
 
 
 def time_of(turns: Sequence[Turn], number: int) -> datetime | None:

@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,8 +17,9 @@ import zstandard
 
 from dreaming.errors import BadInput, NotATranscript, TooLarge
 from dreaming.redaction import clean, redact
-from dreaming.transcripts import detect, limits, records, source
-from dreaming.transcripts.model import Transcript
+from dreaming.transcripts import detect, limits, opencode_db, records, source
+from dreaming.transcripts.model import Role, Transcript
+from dreaming.transcripts.values import embedded, mapping, string
 
 _EXPECTED = (
     "Expected an agent's session file (such as Claude Code, Codex or Gemini CLI), a chat export, "
@@ -29,6 +31,8 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, zstandard.ZstdError, 
 
 def read_file(path: Path) -> list[Transcript]:
     with _naming(str(path)):
+        if path.parent.suffix == ".db" and path.parent.is_file():
+            return detect.from_records(opencode_db.exports(path.parent, path.name), [])
         status = path.stat()
         if stat.S_ISDIR(status.st_mode):
             raise OSError("it is a folder" if os.access(path, os.R_OK) else "the folder may not be listed")
@@ -36,8 +40,15 @@ def read_file(path: Path) -> list[Transcript]:
             raise OSError("it is not a regular file")
         source.check_size(status.st_size, "the file")
         with path.open("rb") as stream:
+            if stream.peek(16).startswith(opencode_db.MAGIC):
+                return detect.from_records(opencode_db.exports(path), [])
             found = _read_archive(stream) if source.is_zip(stream) else _read_stream(stream, status.st_size, path)
-    return [one if one.cwd else replace(one, cwd=_folder_of(path.absolute())) for one in found]
+    return [_placed(one, path.absolute()) for one in found]
+
+
+def saved_at(path: Path) -> datetime:
+    """When the file, or the database that holds the session, was last written."""
+    return datetime.fromtimestamp((path if path.exists() else path.parent).stat().st_mtime, UTC)
 
 
 def read_payload(data: str | list[Any] | dict[str, Any], name: str = "transcript") -> list[Transcript]:
@@ -62,10 +73,24 @@ def files_under(folder: Path) -> list[Path]:
     return sorted([*found, *(Path(error.filename) for error in unreadable)])
 
 
+def _placed(transcript: Transcript, path: Path) -> Transcript:
+    """The transcript with what only its file's place tells."""
+    if transcript.format == "cursor" and "agent-transcripts" in path.parts:
+        transcript = replace(transcript, id=redact(clean(path.name.partition(".")[0])) or transcript.id, named=True)
+    if transcript.format == "cursor" and path.parent.name == "subagents":
+        turns = (turn.as_context() if turn.role is Role.HUMAN else turn for turn in transcript.turns)
+        transcript = replace(transcript, turns=tuple(turns))
+    return transcript if transcript.cwd else replace(transcript, cwd=_folder_of(path))
+
+
 def _folder_of(path: Path) -> str | None:
     """The working folder of formats that record none, from where their agent keeps the file."""
     if path.name.startswith(".aider"):
         return redact(str(path.parent))
+    if path.name.endswith(".messages.json"):
+        with suppress(OSError):
+            about = path.with_name(path.name.replace(".messages", "")).read_text("utf-8", "replace")
+            return redact(clean(string(mapping(embedded(about)).get("cwd")))) or None
     for folder in path.parents[:2]:
         if folder.name == ".specstory":
             return redact(str(folder.parent))

@@ -69,7 +69,7 @@ def from_lines(lines: Iterator[bytes], warnings: list[str]) -> Iterator[Record]:
 
 
 def _line_values(lines: Iterator[bytes], warnings: list[str]) -> Iterator[object]:
-    bad = 0
+    bad = lost_records = read = 0
     for number, line in enumerate(lines, 1):
         if not line:
             continue
@@ -77,12 +77,15 @@ def _line_values(lines: Iterator[bytes], warnings: list[str]) -> Iterator[object
             values, whole = [orjson.loads(line)], True
         except orjson.JSONDecodeError:
             values, whole = _salvage(source.decode(line).strip("\ufeff\0 \t\r"))
+        read, lost_records = read + bool(values), lost_records + (not values and opens_json(line))
         if not whole and (bad := bad + 1) <= _NAMED_LINES:
             lost = "part of it" if values else "it"
             warnings.append(f"line {number} is cut off or is not JSON; {lost} was skipped")
         if bad > limits.BROKEN_LINES:
             raise BadInput(f"over {limits.BROKEN_LINES:,} of its lines are not JSON")
         yield from values
+    if read and lost_records > read + 1:
+        raise BadInput(f"{lost_records:,} of its {lost_records + read:,} records are cut off or are not JSON")
     if bad > _NAMED_LINES:
         warnings.append(f"{bad - _NAMED_LINES:,} more broken lines were skipped")
 

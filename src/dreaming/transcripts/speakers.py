@@ -71,6 +71,12 @@ def split_user_text(text: str) -> Iterator[tuple[Role, str]]:
     if text.lstrip().startswith(_HARNESS_OPENINGS):
         yield Role.INJECTED, text
         return
+    if (start := text.rfind("<user_query>")) >= 0 and (not start or text[start - 1] in "\n>"):
+        typed, closed, after = text[start + len("<user_query>") :].partition("</user_query>")
+        if closed:
+            yield Role.INJECTED, text[:start] + after
+            yield Role.HUMAN, typed
+            return
     spoken, injected = _cut_harness_tags(text) if "<" in text else (text, "")
     yield Role.INJECTED, injected
     yield Role.INJECTED if spoken.lstrip().startswith(_HARNESS_OPENINGS) else Role.HUMAN, spoken

@@ -93,6 +93,10 @@ def output(content: object) -> str:
     return "\n".join(map(_output_block, blocks(content)))
 
 
+def is_attachment(block: Record) -> bool:
+    return word(block.get("type")) in _ATTACHMENTS
+
+
 def _output_block(block: Record) -> str:
     kind = word(block.get("type"))
     if kind in _ATTACHMENTS:
@@ -100,6 +104,14 @@ def _output_block(block: Record) -> str:
     if "text" in block and (kind.endswith("text") or len(block) == 1):
         return block_text(block)
     return compact(block)
+
+
+def holds_text(value: object, depth: int = 5) -> bool:
+    """Whether a record or block that we cannot read has words in it, and not just ids and figures."""
+    if isinstance(value, str):
+        return " " in value.strip() or not value.isascii()
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return depth > 0 and any(holds_text(item, depth - 1) for item in inner)
 
 
 def compact(value: object) -> str:

@@ -11,13 +11,19 @@ from dreaming.store.base import Row
 
 class SessionRow(Row):
     __tablename__ = "sessions"
-    __table_args__ = (Index(None, "project", "ended_at"), Index(None, "project", "revision"))
+    __table_args__ = (
+        Index(None, "project", "ended_at"),
+        Index(None, "project", "revision"),
+        Index(None, "project", "parent_id"),
+    )
 
     project: Mapped[str] = mapped_column(primary_key=True)
     id: Mapped[str] = mapped_column(primary_key=True)
     agent: Mapped[str | None]
     user: Mapped[str | None]
     format: Mapped[str]
+    parent_id: Mapped[str | None]
+    """The session that this one was forked from, which we may never have seen."""
     ended_at: Mapped[datetime]
     received_at: Mapped[datetime]
     turn_count: Mapped[int]

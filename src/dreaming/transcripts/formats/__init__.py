@@ -12,14 +12,18 @@ from dreaming.transcripts.formats import (
     claude_ai,
     claude_code,
     codex,
+    copilot,
+    cursor,
     daily_log,
     dialogue,
+    droid,
     gemini,
     messages,
     native,
     opencode,
     openhands,
     pi,
+    qwen,
     specstory,
     swe_agent,
 )
@@ -40,9 +44,12 @@ class TextFormat(Protocol):
 
 JSON_FORMATS: tuple[JsonFormat, ...] = (
     native,
+    qwen,
     claude_code,
     codex,
+    copilot,
     gemini,
+    droid,
     pi,
     opencode,
     chatgpt,
@@ -50,6 +57,7 @@ JSON_FORMATS: tuple[JsonFormat, ...] = (
     atif,
     swe_agent,
     openhands,
+    cursor,
     messages,
 )
 TEXT_FORMATS: tuple[TextFormat, ...] = (aider, specstory, dialogue, daily_log)

@@ -6,7 +6,7 @@ from dreaming.transcripts.calls import looks_failed, make_call
 from dreaming.transcripts.draft import Draft
 from dreaming.transcripts.model import Call, Role
 from dreaming.transcripts.speakers import split_user_text, without_spans
-from dreaming.transcripts.values import Record, block_text, blocks, output, word
+from dreaming.transcripts.values import Record, block_text, blocks, is_attachment, output, word
 
 REJECTIONS = (
     "The user doesn't want to proceed",
@@ -29,7 +29,7 @@ def add_assistant(draft: Draft, content: object, at: datetime | None) -> None:
         elif "text" in block or kind in _KNOWN_BLOCKS:
             draft.say(Role.ASSISTANT, block_text(block), at)
         else:
-            draft.skip(kind)
+            draft.skip(kind, block)
 
 
 def add_user(draft: Draft, content: object, at: datetime | None, *, flagged: bool = False) -> None:
@@ -39,6 +39,8 @@ def add_user(draft: Draft, content: object, at: datetime | None, *, flagged: boo
         if word(block.get("type")) == "tool_result":
             _add_result(draft, block, at, flagged)
             continue
+        if "text" not in block and not is_attachment(block):
+            draft.skip(block.get("type"), block)
         for role, text in split_user_text(block_text(block)):
             if text.strip():
                 parts[Role.INJECTED if draft.delegated else role].append(text)

@@ -15,8 +15,6 @@ _BOOKKEEPING = {
     *("system", "progress", "summary", "file-history-snapshot", "queue-operation", "permission-mode"),
     *("mode", "last-prompt", "ai-title", "custom-title", "agent-name", "pr-link", "bridge-session"),
     *("result", "stream_event", "tag", "agent-color", "agent-setting", "worktree-state"),
-    *("api-request", "api-request-blob", "api-request-route", "api-request-shape", "atis-latch", "cost-state"),
-    *("tools-used", "session-state"),
 }
 _SCRIPT_ENTRIES = ("sdk-", "mcp", "claude-code-github-action")
 
@@ -42,14 +40,19 @@ def read(records: Iterator[Record]) -> list[Draft]:
         if kind == "queue-operation":
             session.track_queue(record)
         elif kind not in _MESSAGES:
-            if kind not in _BOOKKEEPING:
-                session.draft.skip(kind)
+            if not _is_bookkeeping(kind, record):
+                session.draft.skip(kind, record)
         else:
             if key := _session_id(record):
                 session = sessions.get(key) or sessions.setdefault(key, _Session(key) if sessions else nameless)
                 session.draft.id = key
             session.add(kind, record, parent if (parent := string(record.get("parentUuid"))) in seen else "")
     return [session.close() for session in sessions.values() or [nameless]]
+
+
+def _is_bookkeeping(kind: str, record: Record) -> bool:
+    """Most versions add record types. Those with no `uuid` stand outside the conversation's tree."""
+    return kind in _BOOKKEEPING or ("sessionId" in record and "uuid" not in record)
 
 
 def _session_id(record: Record) -> str:
@@ -108,7 +111,7 @@ class _Session:
         draft.branch = string(record.get("gitBranch")) or draft.branch
         draft.delegated = _is_delegated(record)
         content = mapping(record.get("message")).get("content")
-        draft.copying = bool(record.get("forkedFrom"))
+        draft.parent = string(mapping(record.get("forkedFrom")).get("sessionId")) or draft.parent
         if _is_injected(record):
             draft.say(Role.INJECTED, prose(content), at)
         elif kind == "assistant":

@@ -74,14 +74,14 @@ class _Session:
         elif kind == "turn_context":
             self.draft.cwd = self.draft.cwd or string(payload.get("cwd"))
         elif kind not in _TYPES | _BOOKKEEPING:
-            self.draft.skip(kind)
+            self.draft.skip(kind, payload)
 
     def _add_meta(self, meta: Record, at: datetime | None) -> None:
         draft = self.draft
         self._ancestors |= {string(meta.get(key)) for key in ("forked_from_id", "parent_thread_id")}
         if draft.id:
-            draft.copying = draft.copying or string(meta.get("id")) != draft.id
-            self._forked = self._forked or draft.copying
+            inherited = string(meta.get("id")) != draft.id
+            draft.copying, self._forked = draft.copying or (inherited and draft.delegated), self._forked or inherited
             return
         draft.id, draft.cwd, draft.started = string(meta.get("id")), string(meta.get("cwd")), at
         draft.git_remote = string(mapping(meta.get("git")).get("repository_url"))
@@ -89,6 +89,7 @@ class _Session:
         draft.automated = word(meta.get("source")) in ("exec", "mcp")
         self._forked = bool(meta.get("forked_from_id"))
         draft.delegated = "subagent" in mapping(meta.get("source"))
+        draft.parent = "" if draft.delegated else string(meta.get("forked_from_id"))
 
     def _is_own(self, payload: Record, at: datetime | None) -> bool:
         """A fork's history is copied in one go, and has turn ids, which sort by time, older than its own."""
@@ -113,7 +114,7 @@ class _Session:
             self._call_ids.add(string(item.get("call_id")))
             self._tools.add(item, at)
         elif kind not in _QUIET_ITEMS:
-            self.draft.skip(kind)
+            self.draft.skip(kind, item)
 
     def _add_event(self, event: Record, at: datetime | None) -> None:
         kind = word(event.get("type"))

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from dreaming.transcripts.calls import exit_code, is_failure_code, make_call
 from dreaming.transcripts.draft import Draft
-from dreaming.transcripts.model import Action, Role
+from dreaming.transcripts.model import Action, Call, Role
 from dreaming.transcripts.speakers import without_spans
 from dreaming.transcripts.values import Record, embedded, first, mapping, mappings, moment, output, prose, string, word
 
@@ -16,7 +16,7 @@ _KEPT = ("type", "timestamp", "content", "displayContent", "toolCalls")
 _COMMAND = re.compile(r"/[a-z][\w:-]{0,40}(?:\s|$)|\?")
 _FILLER = re.compile(
     r"^(?:Directory: \(root\)|Error: \(none\)|Exit Code: 0|Signal: (?:0|\(none\))|Background PIDs: \(none\)"
-    r"|Process Group PGID: \d+)$\n?",
+    r"|Process Group PGID: (?:\d+|\(none\)))$\n?",
     re.M,
 )
 _WRAPPER = re.compile(r"^</?untrusted_context(?: [^<>\n]{0,200})?>$\n?", re.M)
@@ -80,7 +80,7 @@ def _draft(header: Record, messages: dict[str, Record]) -> Draft:
             for call in mappings(message["toolCalls"]):
                 _add_call(draft, call, moment(call.get("timestamp")) or at)
         elif kind not in _NOTICES:
-            draft.skip(kind)
+            draft.skip(kind, message)
     return draft
 
 
@@ -103,7 +103,7 @@ class _Prompts:
             self._headless = bool(shown and shown.startswith(_HOOK))
             self._draft.automated = self._headless or (shown is None and self._is_instant(at))
             self._shown, self._displays = shown or sent, self._displays or shown is not None
-            _add_user(self._draft, self._shown, at)
+            add_prompt(self._draft, self._shown, at)
 
     def _is_from_hook(self, sent: str, shown: str | None) -> bool:
         """On screen, a reason is shown as the request before it. Headless, it lacks the form shown on screen."""
@@ -116,7 +116,7 @@ class _Prompts:
         return bool(at and self.replied_at and 0 < (at - self.replied_at).total_seconds() < 1)
 
 
-def _add_user(draft: Draft, text: str, at: datetime | None) -> None:
+def add_prompt(draft: Draft, text: str, at: datetime | None) -> None:
     typed, _, attached = text.partition("--- Content from referenced files ---")
     if _COMMAND.match(typed) or typed.startswith("I ran the following shell command:"):
         draft.say(Role.INJECTED, typed, at)
@@ -130,16 +130,25 @@ def _add_call(draft: Draft, record: Record, at: datetime | None) -> None:
     responses = [
         mapping(mapping(part.get("functionResponse")).get("response")) for part in mappings(record.get("result"))
     ]
-    text = "\n".join(output(first(response, "error", "output")) for response in responses)
-    text = _WRAPPER.sub("", without_spans(text, _HOOK, "</hook_context>")).rstrip()
+    answers = mapping(mapping(embedded(_result_text(responses))).get("answers")) if call.name == "ask_user" else {}
+    if answers:
+        asked = mappings(mapping(record.get("args")).get("questions"))
+        questions = {str(number): string(question.get("question")) for number, question in enumerate(asked)}
+        draft.tool(call, "The user answered.", at)
+        draft.say(Role.HUMAN, ", ".join(f'"{questions.get(key, key)}"="{prose(answers[key])}"' for key in answers), at)
+    elif status not in _UNFINISHED:
+        add_result(draft, call, responses, status, at)
+
+
+def add_result(draft: Draft, call: Call, responses: list[Record], status: str, at: datetime | None) -> None:
+    text = _result_text(responses)
     failed = status == "error" or any(response.get("error") for response in responses)
     if call.action is Action.SHELL:
         failed = failed or is_failure_code(exit_code(text))
         text = _FILLER.sub("", text.removeprefix(f"Command: {call.input}\n")).removeprefix("Output: ")
-    if status in _UNFINISHED:
-        return
-    answers = mapping(mapping(embedded(text)).get("answers")) if call.name == "ask_user" else {}
-    draft.tool(call, "The user answered." if answers else text, at, None if status == "cancelled" else failed)
-    asked = [string(question.get("question")) for question in mappings(mapping(record.get("args")).get("questions"))]
-    questions = {str(number): question for number, question in enumerate(asked)}
-    draft.say(Role.HUMAN, ", ".join(f'"{questions.get(key, key)}"="{prose(answers[key])}"' for key in answers), at)
+    draft.tool(call, text, at, None if status == "cancelled" else failed)
+
+
+def _result_text(responses: list[Record]) -> str:
+    text = "\n".join(output(first(response, "error", "output")) for response in responses)
+    return _WRAPPER.sub("", without_spans(text, _HOOK, "</hook_context>")).rstrip()

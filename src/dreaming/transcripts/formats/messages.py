@@ -6,6 +6,7 @@ from datetime import datetime
 
 from dreaming.transcripts.calls import exit_code, is_failure_code, looks_failed, make_call, reports_failure
 from dreaming.transcripts.draft import Draft
+from dreaming.transcripts.formats import cline
 from dreaming.transcripts.formats.anthropic import add_assistant, add_user
 from dreaming.transcripts.formats.responses import ToolItems, is_tool_item
 from dreaming.transcripts.model import Role
@@ -40,7 +41,7 @@ _SHELL_HARNESS = "You are a helpful assistant that can interact"
 """mini-swe-agent: a task template speaks first, and every later user message is a command's output."""
 _TOOL_OUTPUT = re.compile(
     r"\s{0,9}(?:<returncode>|<tool_response>|<tool_result>|<function_results>|OBSERVATION:"
-    r"|EXECUTION RESULT of|exitcode: -?\d|Tool (?:output|result):|\[\w{1,40}(?: for [^\n]{1,300})?\] Result:)"
+    r"|EXECUTION RESULT of|exitcode: -?\d|Tool (?:output|result):)"
 )
 
 
@@ -109,6 +110,9 @@ class _Conversation:
         draft.started = moment(first(header, *_TIME_KEYS))
         # Benchmark runs: a harness or a simulated customer writes the user's side.
         draft.delegated = ("traj" in header and "reward" in header) or "trajectory_format" in header
+        # Cline's command line says who started the session. Its `agent` is a place in a team, such as "lead".
+        if mode := word(mapping(header.get("origin")).get("mode")):
+            draft.agent, draft.delegated = None, mode in ("automation", "subagent")
         self.recognised = False
         self._tools = ToolItems(draft)
         self._reply = ""
@@ -118,9 +122,9 @@ class _Conversation:
         message = _unboxed(record)
         role, content = _role(message), first(message, *_CONTENT_KEYS)
         at = moment(first(message, *_TIME_KEYS) or mapping(message.get("extra")).get("timestamp"))
-        if role is None and not is_tool_item(message):
+        if role is None and not (is_tool_item(message) and first(message, "call_id", "id")):
             if message.get("type") != "reasoning":
-                self.draft.skip(first(message, "role", "type"))
+                self.draft.skip(first(message, "role", "type"), message)
             return
         self.recognised = self.recognised or role is not Role.INJECTED or "role" in message
         if role is Role.HUMAN:
@@ -138,6 +142,9 @@ class _Conversation:
             self._tools.add(message, at)
 
     def _add_user(self, content: object, at: datetime | None) -> None:
+        if cline.is_cline(content):
+            cline.add_message(self.draft, content, at)
+            return
         text = prose(content)
         fence = _COMMAND.search(self._reply)
         observed = text.startswith("Observation:") and ("Action:" in self._reply or "```" in self._reply)
@@ -149,7 +156,8 @@ class _Conversation:
 
     def _add_assistant(self, message: Record, content: object, at: datetime | None) -> None:
         self._reply = prose(content)
-        add_assistant(self.draft, content or message.get("refusal"), at)
+        add_reply = cline.add_reply if self.draft.format == "cline" else add_assistant
+        add_reply(self.draft, content or message.get("refusal"), at)
         extra = mapping(message.get("additional_kwargs"))
         calls = mappings(message.get("tool_calls") or extra.get("tool_calls") or [message.get("function_call")])
         in_content = {string(block.get("id")) for block in mappings(content)} - {""}

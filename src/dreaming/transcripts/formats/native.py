@@ -20,7 +20,7 @@ def read(records: Iterator[Record]) -> Iterator[Draft]:
 def _draft(sent: Transcript) -> Draft:
     draft = Draft(sent.format, sent.id, sent.agent)
     draft.named, draft.cwd, draft.git_remote = sent.named, sent.cwd or "", sent.git_remote or ""
-    draft.branch = sent.branch or ""
+    draft.branch, draft.parent = sent.branch or "", sent.parent or ""
     draft.warnings += sent.warnings
     for turn in sent.turns:
         at, draft.automated = _local_time(turn), turn.automated

@@ -37,13 +37,15 @@ def _draft(session: Record) -> Draft:
     info = session["info"]
     draft = Draft("opencode", info["id"], "opencode")
     draft.cwd, draft.delegated = string(info.get("directory")), bool(info.get("parentID"))
-    started, undone = (moment(mapping(info["time"]).get("created")), mapping(info.get("revert")).get("messageID"))
+    # `opencode run` has nobody to ask, and says so in the session's rules.
+    rules = [(rule.get("permission"), rule.get("action")) for rule in mappings(info.get("permission"))]
+    draft.automated = ("question", "deny") in rules
+    undone = mapping(info.get("revert")).get("messageID")
     for message in mappings(session["messages"]):
         about = mapping(message.get("info"))
         if undone and about.get("id") == undone:
             break
         at = moment(mapping(about.get("time")).get("created"))
-        draft.copying = bool(at and started and at < started and "(fork #" in string(info.get("title")))
         for part in mappings(message.get("parts")):
             _add_part(draft, about, part, at)
     return draft
@@ -55,7 +57,7 @@ def _add_part(draft: Draft, about: Record, part: Record, at: datetime | None) ->
         _add_tool(draft, part, at)
     elif kind != "text":
         if kind not in _QUIET_PARTS:
-            draft.skip(kind)
+            draft.skip(kind, part)
     elif part.get("synthetic") or part.get("ignored"):
         draft.say(Role.INJECTED, text, at)
     elif word(about.get("role")) == "user":

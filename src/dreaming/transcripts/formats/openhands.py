@@ -53,7 +53,7 @@ def _add_action(draft: Draft, event: Record, at: datetime | None) -> None:
 def _add_observation(draft: Draft, event: Record, at: datetime | None) -> None:
     name, extras = word(event.get("observation")), mapping(event.get("extras"))
     if not name:
-        draft.skip(event.get("type"))
+        draft.skip(event.get("type"), event)
     elif name not in _QUIET:
         text, metadata = output(event.get("content")), mapping(extras.get("metadata"))
         draft.cwd = draft.cwd or string(metadata.get("working_dir"))
@@ -76,4 +76,4 @@ def _add_sdk_event(draft: Draft, event: Record, at: datetime | None) -> None:
     elif kind == "userrejectobservation":
         draft.tool(draft.take(call_id), output(event.get("rejection_reason")), at, failed=None)
     elif kind not in _QUIET_KINDS:
-        draft.skip(kind)
+        draft.skip(kind, event)

@@ -6,10 +6,10 @@ from datetime import datetime
 
 from dreaming.transcripts.calls import exit_code, is_failure_code, make_call, reports_failure
 from dreaming.transcripts.draft import Draft
+from dreaming.transcripts.formats.anthropic import add_assistant
 from dreaming.transcripts.model import Action, Role
 from dreaming.transcripts.values import (
     Record,
-    block_text,
     blocks,
     first,
     lineage,
@@ -54,7 +54,8 @@ class _Session:
     def __init__(self, header: Record) -> None:
         self._draft = draft = Draft("pi", header.get("id"), "pi")
         draft.cwd, draft.started = string(header.get("cwd")), moment(header.get("timestamp"))
-        self._forked = bool(first(header, "branchedFrom", "parentSession"))
+        parent_file = string(first(header, "branchedFrom", "parentSession"))  # FOLDER/TIME_ID.jsonl
+        draft.parent = re.split(r"[_/\\]", parent_file)[-1].removesuffix(".jsonl")
         self._parents: dict[str, str] = {}
         self._spans: dict[str, slice] = {}
         self._leaf = ""
@@ -82,7 +83,6 @@ class _Session:
     def _add_entry(self, entry: Record) -> None:
         draft, kind, message = self._draft, word(entry.get("type")), mapping(entry.get("message"))
         at = moment(entry.get("timestamp")) or moment(message.get("timestamp"))
-        draft.copying = bool(self._forked and at and draft.started and at < draft.started)
         if message.get("provider") == "openclaw" or entry.get("customType") == "model-snapshot":
             draft.agent = "openclaw"
         if kind == "message":
@@ -90,7 +90,7 @@ class _Session:
         elif kind in _SUMMARIES:
             draft.say(Role.INJECTED, prose(first(entry, "summary", "content")), at)
         elif kind not in _SETTINGS:
-            draft.skip(kind)
+            draft.skip(kind, entry)
 
 
 def _add_message(draft: Draft, message: Record, at: datetime | None) -> None:
@@ -127,4 +127,4 @@ def _add_assistant(draft: Draft, content: object, at: datetime | None) -> None:
         if word(block.get("type")) == "toolcall":
             draft.ask(block.get("id"), make_call(block.get("name"), block.get("arguments")), at)
         else:
-            draft.say(Role.ASSISTANT, block_text(block), at)
+            add_assistant(draft, block, at)

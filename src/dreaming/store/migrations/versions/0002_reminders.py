@@ -10,6 +10,7 @@ down_revision = "0001"
 def upgrade() -> None:
     _triggers()
     _outcomes()
+    _forks()
 
 
 def _triggers() -> None:
@@ -27,3 +28,8 @@ def _outcomes() -> None:
         op.add_column("servings", sa.Column(name, sa.Text(), nullable=True))
     for name, default in (("stopped", sa.false()), ("in_context", sa.true()), ("stop_spent", sa.false())):
         op.add_column("servings", sa.Column(name, sa.Boolean(), nullable=False, server_default=default))
+
+
+def _forks() -> None:
+    op.add_column("sessions", sa.Column("parent_id", sa.Text(), nullable=True))
+    op.create_index("ix_sessions_project_parent_id", "sessions", ["project", "parent_id"])
