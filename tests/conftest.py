@@ -15,6 +15,7 @@ from tests.support.servers import Postgres
 
 # Tests that move HOME must still find the embedding model, and not download it each time.
 os.environ.setdefault("FASTEMBED_CACHE_PATH", str(user_cache_path("dreaming") / "models"))
+os.environ["XDG_DATA_HOME"] = f"{os.devnull}/data"  # No test may find the developer's saved login.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

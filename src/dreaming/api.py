@@ -1,17 +1,18 @@
 """The Python API."""
 
 import builtins
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
+from dreaming.client.checkouts import Checkouts
 from dreaming.client.connect import connect
 from dreaming.client.local import Local
 from dreaming.errors import BadInput
 from dreaming.records import Change, Memory
-from dreaming.scope import project_of
 from dreaming.settings import Settings
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ def _forwarded(method: Callable[Concatenate[Local, P], R]) -> Callable[Concatena
 class Dreaming:
     """One project's memory, in the local store or on a team server. Threads may share one.
 
-    What is not given comes from the environment, as for the commands. `home` asks for a local store and
+    What is not given comes from the settings, as for the commands. `home` asks for a local store and
     `url` for a server. Naming an `agent` gives an agent's trust: what it remembers waits for a person.
     Every error that is raised on purpose is a `DreamingError`.
     """
@@ -48,10 +49,9 @@ class Dreaming:
         url: str | None = None,
         token: str | None = None,
     ) -> None:
-        self.project = project_of(Path.cwd()) if project is None else project
-        self._backend = connect(
-            self.project, user=user, agent=agent, settings=_settings(home, url, token), is_agent=bool(agent)
-        )
+        settings = _settings(home, url, token)
+        self.project = Checkouts(settings).of(Path.cwd()).project if project is None else project
+        self._backend = connect(self.project, user=user, agent=agent, settings=settings, is_agent=bool(agent))
 
     def __enter__(self) -> Self:
         return self
@@ -99,9 +99,10 @@ class Dreaming:
 
 
 def _settings(home: str | Path | None, url: str | None, token: str | None) -> Settings:
-    settings = Settings.load()
     if home is not None and url is not None:
         raise BadInput("Give either home, for a local store, or url, for a team server.")
+    given = {"DREAMING_HOME": home, "DREAMING_URL": url, "DREAMING_TOKEN": token}
+    settings = Settings.load({**os.environ, **{name: str(value) for name, value in given.items() if value}})
     if home is not None:
-        return replace(settings, home=Path(home).expanduser().absolute(), database_url="", url="")
-    return replace(settings, url=settings.url if url is None else url, token=token or settings.token)
+        return replace(settings, database_url="", url="")
+    return settings if url is None else replace(settings, url=url)

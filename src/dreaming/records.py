@@ -5,7 +5,7 @@ from typing import Annotated, Generic, TypeVar
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
-from dreaming.vocabulary import JobKind, JobStatus, Kind, Op, Origin, Policy, State, Status, Tier
+from dreaming.vocabulary import Access, JobKind, JobStatus, Kind, Op, Origin, Policy, State, Status, Tier
 from dreaming.worklog import Worklog
 
 T = TypeVar("T")
@@ -205,6 +205,34 @@ class ProjectSettings(Record):
     schedule: str
     timezone: str
     repo: str | None
+
+
+class ProjectSummary(Record):
+    name: str
+    memories: int
+    """The active ones."""
+    sessions: int
+    aliases: list[str]
+    """The names of the projects that were merged into it."""
+
+
+class Named(Record):
+    """What an id stands for."""
+
+    id: str
+    kind: str
+    """`memory`, `change`, `run`, `job`, `session` or `checkpoint`."""
+    project: str
+
+
+class Identity(Record):
+    """Whom a token stands for."""
+
+    name: str
+    role: Access
+    user: str | None
+    projects: list[str]
+    """Empty means every project."""
 
 
 class Episode(Record):

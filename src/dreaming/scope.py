@@ -1,5 +1,6 @@
 """Whose memory it is: the project, and within it perhaps one user or one agent."""
 
+import getpass
 import re
 import subprocess
 from dataclasses import dataclass
@@ -32,19 +33,33 @@ def check_name(what: str, name: str) -> str:
     return name
 
 
+def default_user(folder: str | Path = ".") -> str:
+    """Who works in a folder, where nobody has said: git's name for them, else their login."""
+    known = dict(
+        line.partition(" ")[::2] for line in git_output(folder, "config", "--get-regexp", r"^user\.").splitlines()
+    )
+    for name in (known.get("user.email", "").strip().lower(), known.get("user.name", "").strip()):
+        if name and name.isprintable():
+            return name[:NAME_LIMIT]
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return "local"
+
+
 def project_of(folder: str | Path, remote: str | None = None) -> str:
-    """The default project: from the git remote, else the folder, so that clones and worktrees agree.
+    """The name that a folder suggests: from the git remote, else the folder, so that clones and worktrees agree.
 
     The folder may be on another machine, as a transcript's working folder often is.
     """
     if remote := git_output(folder, "config", "--get", "remote.origin.url") or remote:
-        return _remote_name(remote)
+        return remote_name(remote)
     if common := git_output(folder, "rev-parse", "--path-format=absolute", "--git-common-dir"):
         folder = common.removesuffix("/.git")
     return PureWindowsPath(folder).name[:NAME_LIMIT] or "default"  # Splits on both kinds of slash.
 
 
-def _remote_name(remote: str) -> str:
+def remote_name(remote: str) -> str:
     """`git@host:Team/App.git` and `https://me:key@host/team/app` are both `host/team/app`."""
     address = re.sub(r"^(?:[\w+]+://)?(?:[^/]*@)?", "", remote.strip())
     address = re.sub(r":(?:\d+(?=/))?/*", "/", address, count=1)

@@ -1,9 +1,13 @@
-"""Settings, read from the environment. Each field's `help` is its entry in the manual."""
+"""Settings, read from the environment and from what `login` and `init` saved.
 
+Each field's `help` is its entry in the manual.
+"""
+
+import json
 import os
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -11,7 +15,14 @@ from zoneinfo import ZoneInfo
 from platformdirs import user_data_path
 
 from dreaming.errors import BadInput
+from dreaming.scope import default_user
 from dreaming.vocabulary import Policy
+
+_GOES_WITH = {
+    "DREAMING_URL": ("DREAMING_TOKEN",),
+    "OPENAI_BASE_URL": ("OPENAI_API_KEY", "DREAMING_MODEL", "DREAMING_PRICE"),
+}
+"""What was saved for one address is never used for another."""
 
 
 def at_least(least: float, kind: Callable[[str], float] = int) -> Callable[[str], float]:
@@ -87,7 +98,8 @@ class Settings:
     )
     token: str = field(default="", metadata=_about("Your token for the team server."))
     user: str = field(
-        default="", metadata=_about("Who you are, so that your own preferences stay yours and follow you.")
+        default="",
+        metadata=_about("Who you are. Default: your token's user, git's `user.email`, or your login."),
     )
     policy: Policy = field(
         default=Policy.AUTO, metadata=_about("`auto`, or `review` to hold every change of wording or status.", policy)
@@ -161,6 +173,8 @@ class Settings:
             "How long a silent worker keeps its job. Waits between attempts scale with it.", at_least(0.5, float)
         ),
     )
+    user_is_assumed: bool = False
+    """No variable sets this. An assumed user gives way to a token's own."""
 
     @property
     def offline(self) -> bool:
@@ -170,18 +184,82 @@ class Settings:
     def uses_claude_code(self) -> bool:
         return self.model.partition(":")[0] == "claude-code"
 
+    @property
+    def saved_file(self) -> Path:
+        return self.home / "settings.json"
+
+    @property
+    def place(self) -> str:
+        """The store in words, without a password."""
+        if self.url:
+            return f"the server {self.url}"
+        address = re.sub(r"(?<=//).*@|\?.*", "", self.database_url)
+        return f"the local store {address or self.home / 'dreaming.db'}"
+
+    def with_user(self, folder: str | Path = ".") -> "Settings":
+        """For a client: if no user is set, the person who works in the folder is assumed."""
+        return self if self.user else replace(self, user=default_user(folder), user_is_assumed=True)
+
+    def saved(self) -> dict[str, str]:
+        """The saved variables."""
+        try:
+            found = json.loads(self.saved_file.read_bytes())
+            return {name: text.strip() for name, text in found.items() if name != "DREAMING_HOME"}
+        except (FileNotFoundError, NotADirectoryError):
+            return {}
+        except (OSError, ValueError, AttributeError) as error:
+            raise BadInput(
+                f"{self.saved_file} cannot be read as a JSON object of texts: {error}. Mend it or remove it."
+            ) from error
+
+    def save(self, variables: Mapping[str, str | None]) -> None:
+        """Change some of the saved variables. None removes one."""
+        save_private(self.saved_file, {name: text for name, text in {**self.saved(), **variables}.items() if text})
+
     @classmethod
     def variables(cls) -> dict[str, Any]:
         """Each environment variable's name, with its field."""
-        return {item.metadata["variable"] or f"DREAMING_{item.name.upper()}": item for item in fields(cls)}
+        return {
+            item.metadata["variable"] or f"DREAMING_{item.name.upper()}": item for item in fields(cls) if item.metadata
+        }
 
     @classmethod
     def load(cls, environ: Mapping[str, str] = os.environ) -> "Settings":
+        """The environment wins over what is saved in the data folder."""
+        given = {name: text for name in cls.variables() if (text := environ.get(name, "").strip())}
+        saved = cls._parsed(given).saved()
+        return cls._parsed(_combined(saved, given))
+
+    @classmethod
+    def _parsed(cls, environ: Mapping[str, str]) -> "Settings":
         values = {}
         for variable, item in cls.variables().items():
-            if text := environ.get(variable, "").strip():
+            if text := environ.get(variable):
                 try:
                     values[item.name] = item.metadata["parse"](text)
                 except ValueError as error:
                     raise BadInput(f"{variable}={text!r} cannot be used: {error}.") from error
         return cls(**values)
+
+
+def _combined(saved: dict[str, str], given: dict[str, str]) -> dict[str, str]:
+    unused = {"DREAMING_URL"} if "DREAMING_DATABASE_URL" in given else set()
+    for address, companions in _GOES_WITH.items():
+        if address in given and given[address].rstrip("/") != saved.get(address, "").rstrip("/"):
+            unused.update(companions)
+    if "OPENAI_BASE_URL" in saved and "OPENAI_BASE_URL" not in given:  # Then a key in the environment is OpenAI's.
+        given = {name: text for name, text in given.items() if name != "OPENAI_API_KEY"}
+    return {name: text for name, text in saved.items() if name not in unused} | given
+
+
+def save_private(file: Path, value: object) -> None:
+    """As JSON, whole or not at all, and for this user's eyes only."""
+    import tempfile
+
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with tempfile.NamedTemporaryFile("w", dir=file.parent, suffix=".tmp", delete=False) as fresh:
+            json.dump(value, fresh, indent=2)
+        Path(fresh.name).replace(file)
+    except OSError as error:
+        raise BadInput(f"{file} cannot be written: {error.strerror}. Check DREAMING_HOME.") from error

@@ -3,7 +3,7 @@ import uuid
 
 import pytest
 
-from tests.support.command import Command
+from tests.support.command import Command, InProcess
 from tests.support.service import Service
 
 
@@ -25,6 +25,11 @@ def remote_cli(service, tmp_path):
     command.environment |= {"DREAMING_URL": service.url, "DREAMING_TOKEN": service.token}
     yield command
     assert not command.home.exists()
+
+
+@pytest.fixture
+def run(tmp_path):
+    return InProcess(tmp_path)
 
 
 @pytest.fixture(autouse=True)

@@ -66,7 +66,6 @@ def test_errors_are_the_same_on_both(open_):
         (BadInput, lambda: memory.feedback("m0", "great")),
         (BadInput, lambda: memory.recall(budget=-1)),
         (BadInput, lambda: memory.remember(" ")),
-        (BadInput, lambda: memory.remember("I like tea.", personal=True)),
         (BadInput, lambda: memory.dream([])),
         (BadInput, lambda: memory.dream("User: hello")),
         (BadInput, lambda: memory.dream([{"colour": "red"}])),

@@ -126,7 +126,7 @@ def test_a_dream_that_fails_on_the_server_is_not_taken_for_an_empty_one(model, t
 
 
 def test_a_server_does_everything_that_a_store_does(service, project):
-    only_in_a_store = {"dream_idle", "undreamed"}
+    only_in_a_store = {"read", "shown", "dream_idle", "undreamed"}
     admin = remote(service, project)
     assert {name for name in vars(Local) if name[0] != "_" and not hasattr(admin, name)} == only_in_a_store
     memory_id = admin.remember("Use pnpm, not npm.").memory_id

@@ -4,6 +4,9 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import chdir
+
+import pytest
 
 COMMAND = [sys.executable, "-m", "dreaming"]
 _NOWHERE = f"{os.devnull}/home"
@@ -34,5 +37,29 @@ class Command:
         assert "Traceback" not in done.stderr, done.stderr
         return done
 
-    def json(self, *arguments, exit=0):
-        return json.loads(self(*arguments, "--json", exit=exit).stdout)
+    def json(self, *arguments, **options):
+        return json.loads(self(*arguments, "--json", **options).stdout)
+
+
+class InProcess(Command):
+    """The same, without the second that a new process takes."""
+
+    def __call__(self, *arguments, exit=0, input="", cwd=None):
+        from typer.testing import CliRunner
+
+        from dreaming.cli.app import run
+
+        unset = {name: None for name in os.environ if name not in self.environment}
+        with (
+            chdir(cwd or self.cwd),
+            CliRunner().isolation(input, unset | self.environment) as streams,
+            pytest.raises(SystemExit) as ended,
+        ):
+            try:
+                run(list(map(str, arguments)))
+            finally:
+                sys.stdout.flush()
+                sys.stderr.flush()
+                output, errors = (stream.getvalue().decode() for stream in streams[:2])
+        assert ended.value.code == exit, output + errors
+        return subprocess.CompletedProcess(arguments, exit, output, errors)

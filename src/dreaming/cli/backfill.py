@@ -13,9 +13,11 @@ from typing import Any
 import typer
 
 from dreaming.cli import show
-from dreaming.cli.options import connect, local
+from dreaming.cli.options import project_here, say_store
 from dreaming.cli.terminal import line, note, print_json, warn
 from dreaming.client.backend import Backend
+from dreaming.client.checkouts import Checkouts
+from dreaming.client.connect import connect, local
 from dreaming.client.local import Local
 from dreaming.client.preview import DryRun, estimate
 from dreaming.errors import BadInput, ModelError, NotATranscript, Unauthorized
@@ -23,7 +25,6 @@ from dreaming.hooks.history import sessions_of
 from dreaming.pipelines.dream import Dream
 from dreaming.records import Change, Usage
 from dreaming.runtime import Runtime
-from dreaming.scope import project_of
 from dreaming.sessions.idle import collect_idle
 from dreaming.settings import Settings
 from dreaming.transcripts.gather import Found, Unread, gather
@@ -40,22 +41,19 @@ class Backfill:
         if settings.url and (offline or dry_run):
             flag = "--offline" if offline else "--dry-run"
             raise BadInput(
-                f"{flag} needs a local store, and DREAMING_URL names a server, "
-                "which dreams in its own way. Leave the flag out, or unset DREAMING_URL."
+                f"{flag} needs a local store, and you use {settings.place}, "
+                "which dreams in its own way. Leave the flag out, or log out and unset DREAMING_URL."
             )
         settings = replace(settings, api_key="", base_url="") if offline else settings
         self._runtime = None if settings.url else Runtime.open(settings)
         self._dry_run = DryRun(self._runtime) if self._runtime and dry_run else None
         self._connect = cache(self._open)
         self._project, self._as_json = project, as_json
-        self._project_of = cache(project_of)
+        self._settings, self._project_for = settings, cache(self._find_project)
         self._queue: list[tuple[datetime | None, Backend, str]] = []
         self._unread: list[Unread] = []
         if self._runtime and settings.offline:
-            note(
-                "Running offline: lessons are found by rules, not by a model. "
-                "Set OPENAI_API_KEY or OPENAI_BASE_URL for more."
-            )
+            note("Running offline: lessons are found by rules, not by a model. `dreaming init` helps you choose one.")
 
     def take(self, paths: Iterable[Path], *, named: bool = True) -> None:
         for item in gather(paths):
@@ -68,7 +66,7 @@ class Backfill:
     def take_past(self, *, yes: bool) -> None:
         """The sessions that agents have kept for this repository, and the unfinished ones."""
         self._project, files = self._project_for(None, None), sessions_of(Path.cwd())
-        note(f"Found {len(files)} past sessions of this repository.")
+        note(f"Files of past sessions in this repository: {len(files)}.")
         _confirm_cost(self._runtime, self._project, files, yes=yes)
         self.take(files, named=False)
         self._take_unfinished()
@@ -120,12 +118,25 @@ class Backfill:
             warn(f"Error: {unread.error}")
             self._unread.append(unread)
 
-    def _project_for(self, cwd: str | None, remote: str | None) -> str:
-        return self._project_of(cwd or str(Path.cwd()), remote) if self._project is None else self._project
+    def _find_project(self, cwd: str | None, remote: str | None) -> str:
+        if self._project is not None:
+            return self._project
+        if not (cwd or remote):
+            return project_here(self._settings)
+        project, is_guess = Checkouts(self._settings).of_session(cwd or "", remote)
+        if is_guess:
+            warn(
+                f"Cannot tell which repository {cwd} was, as it is not on this machine. By its name, its sessions go "
+                f"to project {project}. To move them: dreaming projects merge {shlex.quote(project)} YOUR_PROJECT"
+            )
+        return project
 
     def _open(self, project: str) -> Backend:
-        runtime = self._dry_run.runtime_for(project) if self._dry_run else self._runtime
-        return local(runtime, project) if runtime else connect(project)
+        if self._dry_run:
+            return local(self._dry_run.runtime_for(project), project)
+        backend = local(self._runtime, project) if self._runtime else connect(project, settings=self._settings)
+        say_store(self._settings, backend.project)
+        return backend
 
     def _tell(self, dream: Dream) -> None:
         if not self._as_json:
@@ -155,7 +166,7 @@ class Backfill:
     def _summarize(self, dreams: list[Dream]) -> None:
         statuses = Counter(one.status for one in dreams) + Counter({"unreadable": len(self._unread)})
         states = Counter(change.state for change in _changes(dreams))
-        sessions = ", ".join(f"{count} {status}" for status, count in statuses.items()) or "none found"
+        sessions = ", ".join(f"{count} {status}" for status, count in statuses.items()) or "nothing new to dream"
         dropped = sum(len(one.dropped) for one in dreams)
         changes = f"{states[State.APPLIED]} applied, {states[State.PENDING]} pending, {dropped} dropped"
         cost = show.cost(sum((one.usage for one in dreams), Usage()))

@@ -5,12 +5,13 @@ from typing import Annotated
 import typer
 
 from dreaming.cli import show
-from dreaming.cli.options import Json, Project, connect, every
-from dreaming.cli.terminal import answer, listing, note
+from dreaming.cli.options import Json, Project, connect, every, id_argument, identify, say_where_memory_is
+from dreaming.cli.terminal import answer, listing, note, verbatim
+from dreaming.errors import Unavailable
 from dreaming.vocabulary import Kind, Mark, State
 
 app = typer.Typer()
-Id = Annotated[str, typer.Argument(metavar="ID", help="A memory's id.")]
+Id = Annotated[str, id_argument("A memory's id.")]
 Text = Annotated[str, typer.Argument(metavar="TEXT", help="One sentence that stands alone.")]
 
 
@@ -25,12 +26,36 @@ def list_(
     memories = list(every(lambda cursor: backend.memories(everything=everything, cursor=cursor)))
     empty = f"Project {backend.project} has no memories. Try `dreaming dream`, `dreaming review` or another --project."
     listing(memories, as_json, show.memory_line, empty)
+    if not memories:
+        say_where_memory_is(backend.project)
 
 
 @app.command("show")
-def show_(memory_id: Id, project: Project = None, as_json: Json = False) -> None:
-    """Show one memory with its evidence."""
-    answer(connect(project, holding=memory_id).memory(memory_id), as_json, show.memory)
+def show_(
+    wanted: Annotated[str, typer.Argument(metavar="ID", help="An id, or its start.")],
+    project: Project = None,
+    as_json: Json = False,
+) -> None:
+    """Show a memory with its evidence, or a change, a run, a session, a checkpoint or a job."""
+    try:
+        named = identify(wanted, project)
+    except Unavailable:  # An older server can still show a memory.
+        answer(connect(project).memory(wanted), as_json, show.memory)
+        return
+    backend = connect(named.project)
+    match named.kind:
+        case "change":
+            answer(backend.change(named.id), as_json, show.change_in_full)
+        case "run":
+            listing(backend.history(named.id, limit=1000).items, as_json, show.step, "That run changed no memory.")
+        case "session":
+            answer(backend.session(named.id), as_json, show.session)
+        case "checkpoint":
+            answer(backend.resume(named.id), as_json, lambda found: verbatim(found.text if found else ""))
+        case "job":
+            answer(backend.job(named.id), as_json, show.job)
+        case _:
+            answer(backend.memory(named.id), as_json, show.memory)
 
 
 @app.command()
@@ -38,12 +63,12 @@ def remember(
     text: Text,
     pin: Annotated[bool, typer.Option("--pin", help="Keep it hot, and let nothing change it unasked.")] = False,
     kind: Annotated[Kind | None, typer.Option(help="Default: convention, or preference if personal.")] = None,
-    personal: Annotated[bool, typer.Option("--personal", help="Only for DREAMING_USER, in every project.")] = False,
+    personal: Annotated[bool, typer.Option("--personal", help="Only for you, in every project.")] = False,
     project: Project = None,
     as_json: Json = False,
 ) -> None:
     """Add a lesson in your own words."""
-    change = connect(project).remember(text, pin=pin, kind=kind, personal=personal)
+    change = connect(project, writes=True).remember(text, pin=pin, kind=kind, personal=personal)
     answer(change, as_json, show.change)
     if change.state == State.PENDING or (change.op == "add" and change.targets):
         note("A question waits for you in `dreaming review`.")
@@ -52,13 +77,13 @@ def remember(
 @app.command()
 def edit(memory_id: Id, text: Text, project: Project = None, as_json: Json = False) -> None:
     """Reword a memory."""
-    answer(connect(project, holding=memory_id).edit(memory_id, text), as_json, show.change)
+    answer(connect(project, holding=memory_id, writes=True).edit(memory_id, text), as_json, show.change)
 
 
 def _marking(name: str, mark: Mark, help: str) -> None:
     @app.command(name, help=help)
     def command(memory_id: Id, project: Project = None, as_json: Json = False) -> None:
-        answer(connect(project, holding=memory_id).mark(memory_id, mark), as_json, show.change)
+        answer(connect(project, holding=memory_id, writes=True).mark(memory_id, mark), as_json, show.change)
 
 
 _marking("forget", "forget", "Retract a memory. It stays out, also reworded, until you remember or reinstate it.")

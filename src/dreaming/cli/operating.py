@@ -1,6 +1,8 @@
 """Commands for whoever looks after a store: status, doctor, backup, restore and failed jobs."""
 
+import os
 from contextlib import closing
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -10,7 +12,7 @@ from urllib.parse import quote
 import typer
 
 from dreaming.cli import show
-from dreaming.cli.options import Json, every
+from dreaming.cli.options import Json, every, id_argument
 from dreaming.cli.terminal import answer, line, listing, note
 from dreaming.errors import BadInput, NotFound
 
@@ -82,7 +84,7 @@ def team_server() -> "Server | None":
     from dreaming.settings import Settings
 
     settings = Settings.load()
-    return Server(settings.url, settings.token) if settings.url else None
+    return Server.of(settings) if settings.url else None
 
 
 def own_settings() -> "Settings":
@@ -90,9 +92,15 @@ def own_settings() -> "Settings":
     from dreaming.settings import Settings
 
     settings = Settings.load()
-    if settings.url:
-        raise BadInput("This command works on the store itself. Run it on the server, with DREAMING_URL unset.")
-    return settings
+    has_store = settings.database_url or (settings.home / "dreaming.db").exists()
+    if settings.url and (os.environ.get("DREAMING_URL", "").strip() or not has_store):
+        raise BadInput(
+            f"This command works on the store itself, and you use {settings.place}. "
+            "Run it on the server, with DREAMING_URL unset."
+        )
+    own = replace(settings, url="")
+    note(f"This works on {own.place}" + (f", not on {settings.place}." if settings.url else "."))
+    return own
 
 
 def own_runtime() -> "Runtime":
@@ -144,22 +152,26 @@ def _when(moment: datetime | None) -> str:
 def failed(project: OneProject = None, as_json: Json = False) -> None:
     """List the jobs that ran out of attempts, each with its last error. Their sessions are kept."""
     found = list(every(partial(_failed_page, project)))
-    answer(found, as_json, _show_jobs)
-    note("To try them again: dreaming jobs replay --all" if found else "No job has failed.")
+    listing(found, as_json, show.job, "No job has failed.")
+    if found:
+        note("To try them again: dreaming jobs replay --all")
 
 
 @jobs.command()
 def replay(
-    job: Annotated[str | None, typer.Argument(metavar="[ID]", help="A failed or paused job.")] = None,
+    job: Annotated[str | None, id_argument("A failed or paused job.", "[ID]")] = None,
     everything: Annotated[bool, typer.Option("--all", help="Every failed or paused job.")] = False,
     project: OneProject = None,
     as_json: Json = False,
 ) -> None:
     """Queue failed or paused jobs again, for `serve` or a worker to run."""
+    from dreaming.settings import Settings
+
     if (job is not None) == everything:
         raise BadInput("Give either a job's id or --all. See `dreaming jobs failed`.")
     count = _replay(job, project)
     answer({"replayed": count}, as_json, lambda _: line(f"Jobs queued again: {count}."))
+    note(f"They are in {Settings.load().place}.")
 
 
 def _failed_page(project: str | None, cursor: str | None) -> "Page[Job]":
@@ -197,10 +209,3 @@ def _replay(job_id: str | None, project: str | None) -> int:
 def _check_project(actual: str, named: str | None) -> None:
     if named not in (None, actual):
         raise NotFound(f"That job belongs to project {actual}, not to {named}.")
-
-
-def _show_jobs(found: "list[Job]") -> None:
-    for job in found:
-        what = f"session {job.session_id}" if job.session_id else "nightly pass"
-        line((job.id, "dim"), f"  {job.project}, {what}, attempts: {job.attempts}")
-        line((job.error or "", "red"), indent=4)

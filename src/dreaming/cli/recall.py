@@ -1,15 +1,17 @@
 """Commands for a session under way: `recall`, `checkpoint`, `resume` and `mcp`."""
 
-from functools import partial
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from dreaming.cli.options import Json, Project, asking
+from dreaming.cli.options import Json, Project, connect, say_where_memory_is
 from dreaming.cli.terminal import answer, line, note, print_json, verbatim
 
+if TYPE_CHECKING:
+    from dreaming.client.backend import Backend
+
 app = typer.Typer()
-User = Annotated[str | None, typer.Option(metavar="NAME", help="Who asks. Default: DREAMING_USER.")]
+User = Annotated[str | None, typer.Option(metavar="NAME", help="Who asks. Default: you.")]
 Agent = Annotated[str | None, typer.Option(metavar="NAME", help="The agent that asks, such as codex.")]
 
 
@@ -31,7 +33,8 @@ def recall(
     as_json: Json = False,
 ) -> None:
     """Print what bears on a query, or with none, the brief that a session starts with."""
-    found = asking(project, user, agent).recall(query, budget=budget, session_id=session, cold=cold)
+    backend = connect(project, user=user, agent=agent)
+    found = backend.recall(query, budget=budget, session_id=session, cold=cold)
     if as_json:
         print_json(found)
     elif found.text:
@@ -40,6 +43,8 @@ def recall(
         note(f"None of the {found.left_out} notes fits in the budget.")
     else:
         note("Nothing in memory bears on that." if query.strip() else "There is nothing for a brief yet.")
+    if not found.memories:
+        say_where_memory_is(backend.project)
 
 
 def _items(help: str) -> Any:
@@ -70,7 +75,9 @@ def checkpoint(
 
     lists = {"constraints": constraint, "done": done, "next": next_, "unknowns": unknown, "verify": verify}
     worklog = Worklog(goal=goal, **{name: items or [] for name, items in lists.items()})
-    saved = asking(project, user, agent).checkpoint(worklog, session_id=session, hand_over=hand_over)
+    saved = connect(project, writes=True, user=user, agent=agent).checkpoint(
+        worklog, session_id=session, hand_over=hand_over
+    )
     whom = "handed over" if hand_over else f"private to {agent}" if agent else "open to every agent"
     answer(saved, as_json, lambda _: line(f"Saved the WORKLOG of session {saved.session_id}, {whom}."))
 
@@ -86,7 +93,7 @@ def resume(
     as_json: Json = False,
 ) -> None:
     """Print a WORKLOG with a prompt for carrying on."""
-    found = asking(project, user, agent).resume(session)
+    found = connect(project, user=user, agent=agent).resume(session)
     if as_json:
         print_json(found)
     elif found:
@@ -105,6 +112,8 @@ def mcp(
     """Serve recall, remember, checkpoint, resume and feedback to an agent, by MCP over stdio."""
     from dreaming.mcp_server import Tools, create_server
 
-    connect = partial(asking, project, user, is_agent=True)
-    connect(agent or "mcp").close()  # A bad setting stops the server now, not each call later.
-    create_server(Tools(connect, agent)).run()
+    def connect_as(name: str) -> "Backend":
+        return connect(project, user=user, agent=name, is_agent=True)
+
+    connect_as(agent or "mcp").close()  # A bad setting stops the server now, not each call later.
+    create_server(Tools(connect_as, agent)).run()

@@ -9,7 +9,7 @@ from dreaming.vocabulary import Op, State
 
 if TYPE_CHECKING:
     from dreaming.pipelines.dream import Dream
-    from dreaming.records import Change, Evidence, Memory, Outcomes, Step, Usage
+    from dreaming.records import Change, Evidence, Job, Memory, Outcomes, SessionResult, Step, Usage
     from dreaming.worklog import Worklog
 
 _VERBS = {Op.ADD: "learned", Op.REINFORCE: "known", Op.REFINE: "refined", Op.SUPERSEDE: "replaced"}
@@ -29,6 +29,12 @@ def change(change: "Change") -> None:
         line((change.reason, "dim"), indent=6)
     if change.state == State.PENDING:
         line((f"Waits: {change.hold}", "yellow"), indent=6)
+
+
+def change_in_full(one: "Change") -> None:
+    change(one)
+    decided = f", decided by {one.decided_by}" if one.decided_by else ""
+    line((f"Memory {one.memory_id}, run {one.run_id}, {one.created_at:%Y-%m-%d}{decided}. {one.note}", "dim"), indent=6)
 
 
 def changes(changes: Sequence["Change"]) -> None:
@@ -94,7 +100,7 @@ def worklog(worklog: "Worklog") -> None:
     if worklog.goal:
         line(("Goal: ", "dim"), worklog.goal, indent=2)
     for name, items in worklog.sections():
-        line((f"{name.title()}: ", "dim"), "; ".join(item.rstrip(".") for item in items), indent=2)
+        line((f"{name.title()}: ", "dim"), " | ".join(items), indent=2)
 
 
 def dream(dream: "Dream") -> None:
@@ -113,6 +119,24 @@ def dream(dream: "Dream") -> None:
         line(("Nothing new to learn.", "dim"), indent=2)
     for text in dream.notes:
         line((f"Note: {text}", "yellow"), indent=2)
+
+
+def session(session: "SessionResult") -> None:
+    from dreaming.worklog import Worklog
+
+    line((f"Session {session.id}", "bold"), (f"  project {session.project}, {session.status}", "dim"))
+    if session.error:
+        line((session.error, "red"), indent=2)
+    worklog(Worklog.model_validate(session.worklog or {}))
+    changes(session.changes)
+    line((f"Dropped: {len(session.dropped)}. Cost: {cost(session.usage)}.", "dim"), indent=2)
+
+
+def job(job: "Job") -> None:
+    what = f"session {job.session_id}" if job.session_id else "nightly pass"
+    line((job.id, "dim"), f"  {job.project}, {what}, {job.status}, attempts: {job.attempts}")
+    if job.error:
+        line((job.error, "red"), indent=4)
 
 
 def cost(usage: "Usage") -> str:

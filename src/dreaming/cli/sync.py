@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dreaming.cli import show
-from dreaming.cli.options import Json, Project
+from dreaming.cli.options import Json, Project, connect, project_here
 from dreaming.cli.terminal import answer, line, warn
 from dreaming.errors import BadInput
 from dreaming.vocabulary import State
@@ -15,6 +15,7 @@ from dreaming.vocabulary import State
 if TYPE_CHECKING:
     from dreaming.client.sync import Synced
     from dreaming.files.folder import Folder
+    from dreaming.settings import Settings
 
 app = typer.Typer()
 _SHOWN = 20
@@ -33,13 +34,12 @@ def sync(
     Dreaming owns one marked block in each file. Lines that you edit, add or delete in it become your changes.
     The text around it is never changed, and is imported as hand-written memories.
     """
-    from dreaming.client.connect import connect
     from dreaming.client.sync import sync
     from dreaming.files.folder import Folder
     from dreaming.settings import Settings
 
     settings, files = Settings.load(), Folder(folder)
-    backend = connect(_project_of(files) if project is None else project, settings=settings)
+    backend = connect(_project_of(settings, files) if project is None else project, writes=True)
     synced = sync(backend, files, shared=bool(settings.url))
     for text in (*synced.notes, *(f"Error: {error}" for error in synced.errors)):
         warn(text)
@@ -47,19 +47,19 @@ def sync(
     raise typer.Exit(bool(synced.errors))
 
 
-def _project_of(files: "Folder") -> str:
+def _project_of(settings: "Settings", files: "Folder") -> str:
     """An auto-memory folder lies beside the sessions of its repository."""
+    from dreaming.client.checkouts import Checkouts
     from dreaming.files.folder import is_in_claude_projects
     from dreaming.hooks.history import cwd_of
     from dreaming.places import auto_memory_of
-    from dreaming.scope import project_of
 
     if not is_in_claude_projects(files.path):
-        return project_of(files.path)
-    if auto_memory_of(Path.cwd()).parent.name == files.path.parent.name:
-        return project_of(Path.cwd())
+        return project_here(settings, files.path)
     if cwd := next(filter(None, map(cwd_of, sorted(files.path.parent.glob("*.jsonl")))), None):
-        return project_of(cwd)
+        return Checkouts(settings).of_session(cwd, None)[0]
+    if auto_memory_of(Path.cwd()).parent.name == files.path.parent.name:
+        return project_here(settings)
     raise BadInput(f"Nothing tells which repository {files.path} belongs to. Name it with --project.")
 
 

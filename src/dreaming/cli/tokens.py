@@ -15,10 +15,13 @@ app = typer.Typer(help="Make, list and revoke tokens and webhook secrets.", no_a
 
 @app.command()
 def create(
-    name: Annotated[str, typer.Argument(help="Who will use it. The history shows this name.")],
+    name: Annotated[str, typer.Argument(help="What it is for. Without --user, the history shows this name.")],
     role: Annotated[Access, typer.Option(help="What it may do.")] = Access.AGENT,
     project: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A project that it is for; repeat it. Default: all.")
+    ] = None,
+    user: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Bind it to this person: it can name and reach nobody else.")
     ] = None,
     webhook: Annotated[
         bool, typer.Option("--webhook", help="Make a Standard Webhooks secret, which can only send sessions.")
@@ -33,9 +36,9 @@ def create(
     runtime, projects = own_runtime(), project or []
     with runtime.store.write() as db:
         if webhook:
-            row, token = tokens.issue_secret(db, name, projects, runtime.clock())
+            row, token = tokens.issue_secret(db, name, projects, runtime.clock(), user)
         else:
-            row, token = tokens.issue(db, name, role, projects, runtime.clock())
+            row, token = tokens.issue(db, name, role, projects, runtime.clock(), user)
     answer(tokens.public(row) | {"token": token}, as_json, lambda _: print(token))
     note(f"Keep it now: it is not shown again. To revoke it: dreaming token revoke {row.id}")
 
@@ -65,5 +68,6 @@ def revoke(
 
 def _show(one: dict[str, Any]) -> None:
     kind = "webhook secret" if one["webhook"] else one["role"]
+    kind += f" for {one['user']}" if one["user"] else ""
     projects = ", ".join(one["projects"]) or "every project"
     line((one["id"], "dim"), f"  {one['name']}  ({kind}; {projects})", ("  revoked" * bool(one["revoked_at"]), "red"))

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from dreaming.cli.options import Json, Project, connect
+from dreaming.cli.options import Json, Project, connect, id_argument
 from dreaming.cli.terminal import line, listing, note
 from dreaming.errors import BadInput
 
@@ -23,7 +23,7 @@ _EVENTS = {"command": "commands", "error": "results", "path": "edits", "topic": 
 
 @app.command()
 def trigger(
-    memory_id: Annotated[str, typer.Argument(metavar="ID", help="A memory's id.")],
+    memory_id: Annotated[str, id_argument("A memory's id.")],
     on_command: OnCommand = None,
     on_error: OnError = None,
     on_path: OnPath = None,
@@ -41,12 +41,12 @@ def trigger(
     """
     from dreaming.reminders.given import triggers_from
 
-    backend = connect(project, holding=memory_id)
-    memory = backend.memory(memory_id)
     given = triggers_from(command=on_command, error=on_error, path=on_path, topic=on_topic, stop=False)
+    is_change = bool(given) or stop is not None or off is not None
+    backend = connect(project, holding=memory_id, writes=is_change and not dry_run)
+    memory = backend.memory(memory_id)
     wanted = _changed(memory.triggers, given, only, stop, off)
     tried = backend.try_triggers(memory_id, wanted).items
-    is_change = bool(given) or stop is not None or off is not None
     change = backend.retrigger(memory_id, wanted, version=memory.version) if is_change and not dry_run else None
     listing(tried, as_json, lambda one: show(one, f"{tried.index(one) + 1}. "), "It has no trigger.")
     if is_change:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from dreaming.cli import show
-from dreaming.cli.options import Json, Project, connect
+from dreaming.cli.options import Json, Project, connect, id_argument, project_here
 from dreaming.cli.terminal import answer, line, listing, note, warn
 from dreaming.errors import BadInput
 
@@ -24,11 +24,12 @@ def nightly(
 ) -> None:
     """Consolidate now: merge repeats, find contradictions and patterns, flag what is stale, let the unused fade."""
     from dreaming.repo.survey import survey
-    from dreaming.scope import project_of
+    from dreaming.settings import Settings
 
     when = _moment(as_of) if as_of else None
     facts = survey(repo, when or datetime.now(UTC)) if repo else None
-    result = connect(project or (project_of(repo.resolve()) if repo else None)).nightly(facts=facts, as_of=when)
+    backend = connect(project or project_here(Settings.load(), repo), writes=True)
+    result = backend.nightly(facts=facts, as_of=when)
     answer(result, as_json, lambda night: line(night.report))
     if result.error:
         warn(f"Error: {result.error}")
@@ -39,7 +40,7 @@ def nightly(
 
 @app.command()
 def history(
-    about: Annotated[str | None, typer.Argument(metavar="[ID]", help="Only this memory, change or run.")] = None,
+    about: Annotated[str | None, id_argument("Only this memory, change or run.", "[ID]")] = None,
     limit: Annotated[int, typer.Option(min=1, max=1000, help="How many steps.")] = 50,
     project: Project = None,
     as_json: Json = False,
@@ -51,12 +52,12 @@ def history(
 
 @app.command()
 def undo(
-    wanted: Annotated[str, typer.Argument(metavar="ID", help="A change or a run.")],
+    wanted: Annotated[str, id_argument("A change or a run.")],
     project: Project = None,
     as_json: Json = False,
 ) -> None:
     """Take back a change or a whole run. It refuses to overwrite later work."""
-    result = connect(project, holding=wanted).undo(wanted)
+    result = connect(project, holding=wanted, writes=True).undo(wanted)
     answer(result, as_json, lambda undone: show.changes(undone.changes))
     note(f"To redo it: dreaming undo {result.run_id}")
 
@@ -73,7 +74,7 @@ def purge(
     """Erase a session, a user or a project for good, and revisit what rested on it."""
     if [session is not None, user is not None, everything].count(True) != 1:
         raise BadInput("Say what to erase, with exactly one of --session ID, --user NAME and --all.")
-    backend = connect(project)
+    backend = connect(project, writes=True)
     if not yes:
         what = "everything" if everything else repr(session or user)
         typer.confirm(f"Erase {what} from project {backend.project!r}? This cannot be undone.", abort=True, err=True)
@@ -94,7 +95,8 @@ def project_(
 ) -> None:
     """Show or set a project's own settings."""
     given = {"policy": policy, "daily_tokens": daily_tokens, "schedule": schedule, "timezone": timezone, "repo": repo}
-    chosen = connect(project).configure({name: text for name, text in given.items() if text is not None})
+    choices = {name: text for name, text in given.items() if text is not None}
+    chosen = connect(project, writes=bool(choices)).configure(choices)
     answer(chosen, as_json, lambda found: line("\n".join(f"{name}: {value}" for name, value in found)))
 
 

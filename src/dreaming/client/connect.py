@@ -1,10 +1,15 @@
-"""The way to one project's memory: on the team server if DREAMING_URL is set, and else in the local store."""
+"""The way to one project's memory: on the team server if there is one, and else in the local store."""
 
-import getpass
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from dreaming.client.backend import Backend
 from dreaming.scope import Scope
 from dreaming.settings import Settings
+
+if TYPE_CHECKING:
+    from dreaming.client.local import Local
+    from dreaming.runtime import Runtime
 
 
 def connect(
@@ -15,24 +20,23 @@ def connect(
     settings: Settings | None = None,
     is_agent: bool = False,
 ) -> Backend:
-    """`user` defaults to DREAMING_USER. With `is_agent`, what is remembered has an agent's trust."""
+    """`user` defaults to the person at this machine. With `is_agent`, what is remembered has an agent's trust."""
     settings = settings or Settings.load()
-    scope = Scope(project, (settings.user or None) if user is None else user, agent)
     if settings.url:
         from dreaming.client.remote import Remote
         from dreaming.client.server import Server
 
-        return Remote(Server(settings.url, settings.token), scope, is_agent=is_agent)
-    from dreaming.client.local import Local
+        settings = settings.with_user() if user is None else replace(settings, user=user, user_is_assumed=False)
+        return Remote(Server.of(settings), Scope(project, settings.user, agent), is_agent=is_agent)
     from dreaming.runtime import Runtime
 
-    actor = (scope.agent or "agent") if is_agent else actor_of(scope)
-    return Local(Runtime.open(settings), scope, actor, is_agent=is_agent)
+    return local(Runtime.open(settings), project, user=user, agent=agent, is_agent=is_agent)
 
 
-def actor_of(scope: Scope) -> str:
-    """The name that the history gives to a person on this machine."""
-    try:
-        return scope.user or getpass.getuser()
-    except (KeyError, OSError):
-        return "local"
+def local(
+    runtime: "Runtime", project: str, *, user: str | None = None, agent: str | None = None, is_agent: bool = False
+) -> "Local":
+    from dreaming.client.local import Local
+
+    user = runtime.settings.with_user().user if user is None else user
+    return Local(runtime, Scope(project, user, agent), (agent or "agent") if is_agent else user, is_agent=is_agent)

@@ -4,17 +4,21 @@ Imports are late, because `Remote` reads the signatures here and must not load t
 """
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
 from dreaming.client.backend import Operation, operation
+from dreaming.errors import Forbidden, NotFound
 from dreaming.files.exchange import Offer, Reading
 from dreaming.records import (
     Change,
     Checkpoint,
     Decided,
+    Job,
     Memory,
     Page,
     ProjectSettings,
@@ -23,16 +27,19 @@ from dreaming.records import (
     Reminder,
     Resumption,
     RunResult,
+    SessionResult,
     Step,
     Told,
     Trigger,
     Triggered,
 )
-from dreaming.scope import Scope
+from dreaming.scope import Scope, check_name
 from dreaming.vocabulary import LISTED, Access, Decision, Kind, Mark, Occasion, Status, Verdict
 from dreaming.worklog import Worklog
 
 if TYPE_CHECKING:
+    from sqlalchemy.orm import Session
+
     from dreaming.memory.edit import Editor
     from dreaming.pipelines.dream import Dream
     from dreaming.repo.facts import RepoFacts
@@ -48,14 +55,26 @@ _WHY = Field(alias="reason", description="For the history.")
 
 class Local:
     def __init__(
-        self, runtime: "Runtime", scope: Scope, actor: str, *, is_agent: bool = False, reach: tuple[str, ...] = ()
+        self,
+        runtime: "Runtime",
+        scope: Scope,
+        actor: str,
+        *,
+        is_agent: bool = False,
+        reach: tuple[str, ...] = (),
+        bound: bool = False,
     ) -> None:
         """An agent sees only what is in its scope, and what it remembers waits for a person.
 
-        `reach` limits the projects from which the user's preferences follow them.
+        `reach` limits the projects from which the user's preferences follow them. A caller that is `bound` to the
+        scope's user reaches nothing that is another user's own.
         """
-        self.runtime, self.scope, self.actor, self.is_agent = runtime, scope, actor, is_agent
-        self.project, self.reach = scope.project, reach
+        from dreaming.store.projects import current_name
+
+        with runtime.store.read() as db:
+            self.project = current_name(db, scope.project)
+        self.runtime, self.scope, self.actor = runtime, replace(scope, project=self.project), actor
+        self.is_agent, self.reach, self.bound = is_agent, reach, bound
 
     @operation("POST /v1/recall", AGENT, budget="The most tokens in `text`.", cold="Default: only for a short query.")
     def recall(
@@ -68,7 +87,14 @@ class Local:
         from dreaming.recall.answer import recall
         from dreaming.recall.audience import Audience
 
-        return recall(self.runtime, Audience(self.scope, self.reach), query, budget, session_id, cold)
+        return recall(
+            self.runtime,
+            Audience(self.scope, self.reach),
+            query,
+            budget,
+            session_id and self._session(session_id),
+            cold,
+        )
 
     @operation(
         "POST /v1/remind",
@@ -96,7 +122,7 @@ class Local:
         from dreaming.triggers import Event, Place
 
         happened = Event(event, text, output or "", failed)
-        return remind(self.runtime, self.scope, self.reach, session_id, happened, Place(branch, folder))
+        return remind(self.runtime, self.scope, self.reach, self._session(session_id), happened, Place(branch, folder))
 
     @operation("GET /v1/triggers", AGENT)
     def triggered(self) -> Page[Triggered]:
@@ -111,7 +137,7 @@ class Local:
         """Count the reminders that hooks gave, and return those that were taken. A repeat changes nothing."""
         from dreaming.reminders.answer import record_told
 
-        return Page(items=record_told(self.runtime, self.scope, self.reach, session_id, told))
+        return Page(items=record_told(self.runtime, self.scope, self.reach, self._session(session_id), told))
 
     @operation("POST /v1/checkpoints", AGENT, hand_over="Let the user's other agents resume it.")
     def checkpoint(self, worklog: Worklog, *, session_id: str | None = None, hand_over: bool = False) -> Checkpoint:
@@ -136,7 +162,9 @@ class Local:
         from dreaming.recall.audience import Audience
 
         audience = Audience(self.scope, self.reach)
-        return feedback(self.runtime, audience, self.actor, memory_id, verdict, session_id, note)
+        return feedback(
+            self.runtime, audience, self.actor, memory_id, verdict, session_id and self._session(session_id), note
+        )
 
     def dream_idle(self, as_of: datetime | None = None) -> list["Dream"]:
         """Dream the checkpoints of sessions that never reported an end."""
@@ -159,6 +187,19 @@ class Local:
 
         return sync(self.runtime, self.scope, self.actor, reading, by_agent=self.is_agent)
 
+    def session(self, session_id: str) -> SessionResult:
+        from dreaming.sessions.results import result_of
+
+        with self.read() as db:
+            return result_of(db, self.project, self._session(session_id), self.scope if self.is_agent else None)
+
+    @operation("GET /v1/jobs/{id}", None)
+    def job(self, job_id: str) -> Job:
+        from dreaming.store import jobs
+
+        with self.read() as db:
+            return jobs.find(db, job_id)
+
     def undreamed(self) -> list[str]:
         from dreaming.store import sessions
 
@@ -177,7 +218,7 @@ class Local:
 
         statuses: Sequence[Status] = LISTED if everything else (Status.ACTIVE,)
         ours = views.seen_by(self.scope) if self.is_agent else ()
-        with self.runtime.store.read() as db:
+        with self.read() as db:
             return views.memory_page(db, self.project, *ours, statuses=statuses, limit=limit, cursor=cursor)
 
     @operation("GET /v1/memories/{id}", AGENT)
@@ -185,7 +226,7 @@ class Local:
         """One memory with its evidence."""
         from dreaming.store import views
 
-        with self.runtime.store.read() as db:
+        with self.read() as db:
             return views.memory(db, self.project, memory_id, self.scope if self.is_agent else None)
 
     @operation("POST /v1/memories", AGENT, by_agent=_BY_AGENT)
@@ -207,12 +248,20 @@ class Local:
             private=private,
         )
 
+    @operation("GET /v1/changes/{id}", AGENT)
+    def change(self, change_id: str) -> Change:
+        """One change or proposal with its evidence."""
+        from dreaming.store import views
+
+        with self.read() as db:
+            return views.change(db, self.project, change_id, self.scope if self.is_agent else None)
+
     @operation("GET /v1/proposals", REVIEWER)
     def proposals(self, *, limit: int = 1000, cursor: str | None = None) -> Page[Change]:
         """What waits for a person, riskiest first."""
         from dreaming.store import views
 
-        with self.runtime.store.read() as db:
+        with self.read() as db:
             return views.proposal_page(db, self.project, limit=limit, cursor=cursor)
 
     @operation("POST /v1/proposals/{id}/{decision}", REVIEWER, text="Approve it in these words instead.", note=_WHY)
@@ -220,26 +269,29 @@ class Local:
         """Decide on a proposal. It is a conflict (409) when it is stale, or another reviewer was first."""
         from dreaming.memory.review import decide
 
-        return decide(self.runtime, self.project, change_id, decision, self.actor, text=text, note=note)
+        return decide(self.runtime, self.project, self._reached(change_id), decision, self.actor, text=text, note=note)
 
     @operation("POST /v1/proposals/bulk", REVIEWER, ids=Field(min_length=1, max_length=1000), text=False, note=_WHY)
     def decide_many(self, ids: Ids, decision: Decision, *, text: str = "", note: str = "") -> Decided:
         """Decide on many as one run, which one undo takes back. Stale or decided ones are in `refused`."""
         from dreaming.memory.review import decide_many
 
-        done = decide_many(self.runtime, self.project, ids, decision, self.actor, text=text, note=note)
+        done = decide_many(
+            self.runtime, self.project, list(map(self._reached, ids)), decision, self.actor, text=text, note=note
+        )
         refused = {change_id: str(error) for change_id, error in done.refused.items()}
         return Decided(run_id=done.run_id, changes=done.changes, refused=refused)
 
     @operation("POST /v1/memories/{id}/edit", REVIEWER, version=_SEEN)
     def edit(self, memory_id: str, text: str, *, version: int | None = None) -> Change:
         """Reword a memory."""
-        return self._editor(version).edit(memory_id, text)
+        return self._editor(version).edit(self._reached(memory_id), text)
 
     @operation("POST /v1/memories/{id}/scope", REVIEWER, version=_SEEN)
     def rescope(self, memory_id: str, user: str | None, agent: str | None, *, version: int | None = None) -> Change:
         """Narrow a memory to a user or an agent, or widen it with nulls."""
-        return self._editor(version).rescope(memory_id, user, agent)
+        self._check_named(user)
+        return self._editor(version).rescope(self._reached(memory_id), user, agent)
 
     @operation("POST /v1/memories/{id}/try-triggers", REVIEWER)
     def try_triggers(self, memory_id: str, triggers: Sequence[Trigger]) -> Page[Trigger]:
@@ -248,7 +300,7 @@ class Local:
         from dreaming.reminders.history import with_tried
 
         self.memory(memory_id)
-        with self.runtime.store.read() as db:
+        with self.read() as db:
             return Page(items=with_tried(db, self.project, checked(triggers)))
 
     @operation("POST /v1/memories/{id}/triggers", REVIEWER, version=_SEEN)
@@ -259,19 +311,19 @@ class Local:
     @operation("POST /v1/memories/{id}/{mark}", REVIEWER, version=_SEEN)
     def mark(self, memory_id: str, mark: Mark, *, version: int | None = None) -> Change:
         """Forget, archive, restore, pin or unpin a memory."""
-        change: Change = getattr(self._editor(version), mark)(memory_id)
+        change: Change = getattr(self._editor(version), mark)(self._reached(memory_id))
         return change
 
     def history(self, about: str | None = None, *, limit: int = 50, cursor: str | None = None) -> Page[Step]:
         from dreaming.store import views
 
-        with self.runtime.store.read() as db:
+        with self.read() as db:
             return views.history_page(db, self.project, about, limit=limit, cursor=cursor)
 
     @operation("POST /v1/undo/{id}", REVIEWER)
     def undo(self, change_or_run: str) -> RunResult:
         """Take back a change or a run. It is a conflict (409) when that would overwrite later work."""
-        return self._editor().undo(change_or_run)
+        return self.shown(self._editor().undo(self._reached(change_or_run)))
 
     @operation("POST /v1/nightly", None)
     def nightly(self, *, facts: "RepoFacts | None" = None, as_of: datetime | None = None) -> RunResult:
@@ -279,6 +331,7 @@ class Local:
 
         failed = [one for one in self.dream_idle(as_of) if one.error]
         result = nightly(self.runtime, self.project, facts=facts, as_of=as_of).result
+        result = self.shown(result)
         if failed and not result.error:
             why = f"The idle session {failed[0].id} was not dreamed: {failed[0].error} Try `dreaming dream`."
             return result.model_copy(update={"error": why})
@@ -287,6 +340,10 @@ class Local:
     def purge(self, *, session_id: str | None = None, user: str | None = None) -> Purged:
         from dreaming.memory.purge import purge
 
+        self._check_named(user)
+        if self.bound and user is None and session_id is None:
+            raise Forbidden("Erasing a whole project needs a token that is not bound to a user.")
+        session_id = self._session(session_id) if self.bound and session_id else session_id
         return purge(self.runtime, self.project, self.actor, session_id=session_id, user=user)
 
     def configure(self, choices: dict[str, str]) -> ProjectSettings:
@@ -303,6 +360,46 @@ class Local:
     def close(self) -> None:
         self.runtime.deliveries.flush()
         self.runtime.store.close()
+
+    def read(self) -> AbstractContextManager["Session"]:
+        """The store, as far as this caller may see it."""
+        from dreaming.store.privacy import read_as
+
+        return read_as(self.runtime.store, self.scope.user if self.bound else None)
+
+    def shown(self, result: RunResult) -> RunResult:
+        """A run's result without what it did to other users' personal memories."""
+        from dreaming.store.views import project_holding
+
+        if not self.bound:
+            return result
+        with self.read() as db:
+            kept = [one for one in result.changes if project_holding(db, one.id)]
+        if len(kept) == len(result.changes):
+            return result
+        lines = [f"- {one.op} {one.id}: {one.text}" for one in kept]
+        report = "\n".join(["Changes to other people's own memories are left out.", *lines])
+        return result.model_copy(update={"changes": kept, "report": report})
+
+    def _reached(self, any_id: str) -> str:
+        from dreaming.store.views import project_holding
+
+        if self.bound:
+            with self.read() as db:
+                if project_holding(db, any_id) is None:
+                    raise NotFound(f"There is no memory, change or run {any_id!r}.")
+        return any_id
+
+    def _check_named(self, user: str | None) -> None:
+        if self.bound and user not in (None, self.scope.user):
+            raise Forbidden(f"Your token is bound to the user {self.scope.user!r}, so it cannot name {user!r}.")
+
+    def _session(self, session_id: str) -> str:
+        """The id under which this user's session is kept."""
+        from dreaming.store.sessions import own_id
+
+        with self.runtime.store.read() as db:
+            return own_id(db, self.scope, check_name("session id", session_id))
 
     def _editor(self, version: int | None = None) -> "Editor":
         from dreaming.memory.edit import Editor

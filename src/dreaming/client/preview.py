@@ -13,7 +13,7 @@ from dreaming.pipelines.extract import CHARS_PER_TOKEN, MOST_PARTS
 from dreaming.pipelines.signals.moments import find_moments
 from dreaming.records import Usage
 from dreaming.runtime import Runtime
-from dreaming.store import sessions
+from dreaming.store import projects, sessions
 from dreaming.store.copying import copy_project
 from dreaming.store.database import Store
 from dreaming.store.tables.sessions import SessionRow
@@ -38,6 +38,8 @@ class DryRun:
         self._runtime = replace(real, store=scratch, accounts=real.store)
 
     def runtime_for(self, project: str) -> Runtime:
+        with self._real.store.read() as db:
+            project = projects.current_name(db, project)
         if project not in self._copied:
             with self._real.store.read() as source, self._runtime.store.write() as target:
                 copy_project(source, target, project)

@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, get_args
 from urllib.parse import quote
 
@@ -74,15 +75,15 @@ class Remote:
 
     def dream(self, session_id: str) -> "Dream":
         """Wait for the server's dream. It was skipped if the last run is the one from before `receive`."""
-        job_id = self._result(session_id).job_id
+        job_id = self.session(session_id).job_id
         problem = _wait_for(self.server, job_id) if job_id else None
-        result = self._result(session_id)
+        result = self.session(session_id)
         return _dream_of(result, self._earlier_runs.pop(session_id, result.run_id), problem)
 
     def memories(self, **which: Any) -> Page[Memory]:
         """A reviewer's token is shown everything, also when an agent holds it."""
         page = self._request(OPERATIONS["memories"], **which)
-        ours = [one for one in page.items if not self.is_agent or self.scope.sees(one.user, one.agent)]
+        ours = [one for one in page.items if not self.is_agent or self._scope_there.sees(one.user, one.agent)]
         return Page(items=ours, next=page.next)
 
     def history(self, about: str | None = None, *, limit: int = 50, cursor: str | None = None) -> Page[Step]:
@@ -104,13 +105,19 @@ class Remote:
     def close(self) -> None:
         """No connection outlives its request."""
 
-    def _result(self, session_id: str) -> SessionResult:
+    def session(self, session_id: str) -> SessionResult:
         path = f"/v1/sessions/{quote(check_name('session id', session_id), safe='')}"
         return self.server.parse(SessionResult, self.server.get(path, **self._who))
 
+    @cached_property
+    def _scope_there(self) -> Scope:
+        """The scope as the server sees it, where a token's user takes the place of an assumed one."""
+        who = self.server.identity()
+        return replace(self.scope, user=who.user) if who and who.user else self.scope
+
     def _last_run(self, session_id: str) -> str | None:
         try:
-            return self._result(session_id).run_id
+            return self.session(session_id).run_id
         except NotFound:
             return None
 

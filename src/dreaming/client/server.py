@@ -7,7 +7,7 @@ import json
 from http.client import HTTPException
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.error import HTTPError
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 from dreaming import errors
@@ -15,13 +15,17 @@ from dreaming import errors
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
+    from dreaming.records import Identity
+    from dreaming.settings import Settings
+
 R = TypeVar("R", bound="BaseModel")
 TIMEOUT = 30.0
 PATIENT = 3600.0
 """Seconds to wait for work that may call a model or go through a whole project."""
+DEFAULT_USER = "Dreaming-Default-User"
+"""The header with the name that a client only assumed. A token's own user takes its place."""
 _ERRORS: dict[int, type[errors.DreamingError]] = {
     400: errors.BadInput,
-    401: errors.Unauthorized,
     403: errors.Forbidden,
     404: errors.NotFound,
     409: errors.Conflict,
@@ -38,12 +42,19 @@ class _NoRedirects(HTTPRedirectHandler):
 
 
 class Server:
-    def __init__(self, url: str, token: str, timeout: float = TIMEOUT) -> None:
-        self.url, self.timeout = _checked(url), timeout
+    def __init__(self, url: str, token: str, timeout: float = TIMEOUT, assumed_user: str = "") -> None:
+        self.url, self.timeout = checked_url(url), timeout
         if not (token and token.isascii() and token.isprintable()):
-            raise errors.Unauthorized(f"Set DREAMING_TOKEN to your token for {self.url}.")
+            raise errors.Unauthorized(
+                f"There is no usable token. Run `dreaming login {self.url}`, or set DREAMING_TOKEN."
+            )
         self._headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+        self._headers[DEFAULT_USER] = quote(assumed_user)
         self._opener = build_opener(_NoRedirects)
+
+    @classmethod
+    def of(cls, settings: "Settings", timeout: float = TIMEOUT) -> "Server":
+        return cls(settings.url, settings.token, timeout, settings.user if settings.user_is_assumed else "")
 
     def get(self, path: str, **query: Any) -> Any:
         given = urlencode({name: one for name, one in query.items() if one is not None}, errors="replace")
@@ -52,6 +63,16 @@ class Server:
     def post(self, path: str, body: dict[str, Any], *, timeout: float | None = None) -> Any:
         data = json.dumps(body, ensure_ascii=False, default=_jsonable).encode(errors="replace")
         return self._send(Request(self.url + path, data, self._headers), timeout or self.timeout)
+
+    def identity(self) -> "Identity | None":
+        """Whom the token stands for. None from an older server, which takes the token but binds none to a user."""
+        from dreaming.records import Identity
+
+        try:
+            return self.parse(Identity, self.get("/v1/identity"))
+        except errors.Unavailable:
+            self.get("/readyz")
+            return None
 
     def parse(self, record: type[R], answer: Any) -> R:
         try:
@@ -69,7 +90,7 @@ class Server:
         except (OSError, HTTPException) as error:
             cause = getattr(error, "reason", error)
             raise errors.Unavailable(
-                f"The server at {self.url} cannot be reached: {cause}. Check DREAMING_URL, or try again."
+                f"The server at {self.url} cannot be reached: {cause}. Check the address, or try again."
             ) from error
         except ValueError as error:
             raise self._stranger("with something other than JSON") from error
@@ -83,13 +104,15 @@ class Server:
             return errors.TooLarge(f"A proxy in front of {self.url} refused the request as too large.")
         if detail in ("", "Not Found"):
             return self._stranger(f"{answer.code} {answer.reason}")
+        if answer.code == 401:
+            return errors.Unauthorized(f"{detail} Get a new one, and run `dreaming login {self.url}`.")
         if answer.code in _ERRORS:
             return _ERRORS[answer.code](detail)
         return errors.Unavailable(f"The server at {self.url} answered {answer.code}: {detail}")
 
     def _stranger(self, how: str) -> errors.Unavailable:
         return errors.Unavailable(
-            f"The server at {self.url} answered {how}. Check that DREAMING_URL names a Dreaming server."
+            f"The server at {self.url} answered {how}. Check that it is a Dreaming server, and not older than this."
         )
 
 
@@ -99,7 +122,7 @@ def _jsonable(value: object) -> object:
     return to_jsonable_python(value)
 
 
-def _checked(url: str) -> str:
+def checked_url(url: str) -> str:
     try:
         parts = urlsplit(url)
         plain = not (parts.username or parts.query or parts.fragment) and url.isascii() and " " not in url
@@ -107,4 +130,6 @@ def _checked(url: str) -> str:
             return url.rstrip("/")
     except ValueError:
         pass
-    raise errors.BadInput("DREAMING_URL must be like https://memory.example.com or http://127.0.0.1:8000.")
+    raise errors.BadInput(
+        "The server's address (DREAMING_URL) must be like https://memory.example.com or http://127.0.0.1:8000."
+    )

@@ -49,7 +49,7 @@ def _fetched(settings: Settings, scope: Scope) -> list[dict[str, Any]]:
     if settings.url:
         from dreaming.client.server import Server
 
-        return list(Server(settings.url, settings.token, SERVER_SECONDS).get("/v1/triggers", **vars(scope))["items"])
+        return list(Server.of(settings, SERVER_SECONDS).get("/v1/triggers", **vars(scope))["items"])
     from dreaming.reminders.armed import triggered
     from dreaming.store.database import Store
 

@@ -7,7 +7,7 @@ Loading SQLAlchemy takes longer than a start hook may, and a saved brief could b
 import json
 import sqlite3
 from collections import defaultdict
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -45,6 +45,14 @@ def brief(file: Path, scope: Scope, budget: int, now: datetime) -> tuple[str, di
     kept, left_out = notes.fit(groups, budget, beyond)
     given = {note.about.id: snapshot.versions[note.about.id] for note in kept if isinstance(note.about, ServedMemory)}
     return notes.text_of(kept, left_out, budget), given
+
+
+def current_name(file: Path, project: str) -> str:
+    """The project's name, or that of the one into which it was merged. A store that cannot be read says so later."""
+    with suppress(sqlite3.Error), closing(sqlite3.connect(f"{file.as_uri()}?mode=rw", uri=True, timeout=1)) as db:
+        for (target,) in db.execute("SELECT project FROM project_aliases WHERE name = ?", [project]):
+            return str(target)
+    return project
 
 
 class _Snapshot:

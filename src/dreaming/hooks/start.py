@@ -3,19 +3,26 @@
 from datetime import UTC, datetime
 from pathlib import Path
 
+from dreaming.client.checkouts import Checkouts
 from dreaming.errors import Unavailable
 from dreaming.hooks.agents import AGENTS
 from dreaming.hooks.folder import HookFolder
-from dreaming.scope import Scope, project_of
+from dreaming.scope import Scope
 from dreaming.settings import Settings
 
 SERVER_SECONDS = 3
 
 
 def settings_of(home: HookFolder) -> tuple[Settings, str]:
-    """With the project's name."""
+    """With the user filled in, and the project's name."""
     profile, environment = home.load()
-    return Settings.load(environment), profile["project"] or project_of(profile["folder"])
+    settings = Settings.load(environment).with_user(profile["folder"])
+    project = profile["project"] or Checkouts(settings).of_session(profile["folder"], None)[0]
+    if not settings.url and (file := sqlite_file(settings)):
+        from dreaming.hooks.snapshot import current_name
+
+        project = current_name(file, project)
+    return settings, project
 
 
 def brief_for(home: HookFolder, agent: str, session_id: str) -> tuple[str, dict[str, int], bool]:
@@ -27,7 +34,7 @@ def brief_for(home: HookFolder, agent: str, session_id: str) -> tuple[str, dict[
         from dreaming.client.server import Server
 
         asked = vars(scope) | {"session_id": session_id, "budget": budget}
-        answer = Server(settings.url, settings.token, SERVER_SECONDS).post("/v1/recall", asked)
+        answer = Server.of(settings, SERVER_SECONDS).post("/v1/recall", asked)
         return answer["text"], {memory["id"]: memory["version"] for memory in answer["memories"]}, True
     if file := sqlite_file(settings):
         from dreaming.hooks.snapshot import brief

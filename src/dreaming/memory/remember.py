@@ -35,7 +35,7 @@ def remember(
 ) -> Change:
     """What an agent says waits for a person, and is turned away if it is known or rejected."""
     if (personal and not scope.user) or (private and not scope.agent):
-        raise BadInput("A personal memory needs a user (set DREAMING_USER), and a private one needs an agent.")
+        raise BadInput("A personal memory needs a user, and a private one needs an agent.")
     text, now = statement(text), runtime.clock()
     origin, source = (Origin.ASSISTANT, "agent") if by_agent else (Origin.HUMAN, "remember")
     quote = Quote(session_id=source, quote=text, origin=origin, at=now, user=scope.user, event=digest(source + text))

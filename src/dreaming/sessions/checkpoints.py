@@ -11,7 +11,7 @@ from dreaming.scope import Scope, check_name
 from dreaming.store import projects
 from dreaming.store.base import new_id
 from dreaming.store.database import lock
-from dreaming.store.sessions import CHECKPOINT, private_to
+from dreaming.store.sessions import CHECKPOINT, own_id, private_to
 from dreaming.store.tables.loop import CheckpointRow
 from dreaming.store.tables.sessions import SessionRow
 from dreaming.text.controls import wrap
@@ -31,7 +31,7 @@ def save(
     """With no session named, it replaces the asker's own open checkpoint for the same goal, or starts one."""
     worklog = _checked(worklog)
     projects.ensure(db, scope.project)
-    session_id = _continued(db, scope, worklog) if session_id is None else check_name("session id", session_id)
+    session_id = _continued(db, scope, worklog) if session_id is None else _own_id(db, scope, session_id)
     lock(db, f"session:{scope.project}:{session_id}")
     key = (scope.project, session_id)
     row, session = db.get(CheckpointRow, key), db.get(SessionRow, key)
@@ -80,7 +80,7 @@ def _left_by_last_session(db: Session, scope: Scope, now: datetime) -> Checkpoin
 
 
 def _named(db: Session, scope: Scope, session_id: str) -> Checkpoint:
-    key = (scope.project, check_name("session id", session_id))
+    key = (scope.project, _own_id(db, scope, session_id))
     row, session = db.get(CheckpointRow, key), db.get(SessionRow, key)
     if row and row.closed_at is None and _visible(row, scope):
         return _open(row)
@@ -90,6 +90,10 @@ def _named(db: Session, scope: Scope, session_id: str) -> Checkpoint:
         f"Project {scope.project} has no WORKLOG of session {session_id!r} for you. "
         "A checkpoint is private to its agent until it is handed over."
     )
+
+
+def _own_id(db: Session, scope: Scope, session_id: str) -> str:
+    return own_id(db, scope, check_name("session id", session_id), existing=True)
 
 
 def _checked(worklog: Worklog) -> Worklog:

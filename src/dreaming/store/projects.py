@@ -1,19 +1,22 @@
 """Projects, and the settings that one may override."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, func, select
 from sqlalchemy.orm import Session
 
 from dreaming import settings as parse
 from dreaming.errors import BadInput
-from dreaming.records import ProjectSettings
+from dreaming.records import ProjectSettings, ProjectSummary
 from dreaming.settings import Settings
 from dreaming.store.base import new_id
 from dreaming.store.database import lock
-from dreaming.store.tables.memory import ProjectRow
+from dreaming.store.tables.memory import AliasRow, MemoryRow, ProjectRow
+from dreaming.store.tables.sessions import SessionRow
+from dreaming.vocabulary import Status
 
 
 def _budget(text: str) -> int:
@@ -29,6 +32,7 @@ OVERRIDES: dict[str, Any] = {
     "timezone": parse.time_zone,
 }
 _NAMED = select(ProjectRow.name).filter_by(name=bindparam("name"))
+_MERGED_INTO = select(AliasRow.project).filter_by(name=bindparam("name"))
 _EPOCH = select(ProjectRow.epoch).filter_by(name=bindparam("name"))
 
 
@@ -40,6 +44,29 @@ def epoch_of(db: Session, name: str) -> str | None:
 
 def names(db: Session) -> list[str]:
     return list(db.scalars(select(ProjectRow.name).order_by(ProjectRow.name)))
+
+
+def current_name(db: Session, name: str) -> str:
+    """The name itself, or that of the project into which it was merged."""
+    return db.connection().scalar(_MERGED_INTO, {"name": name}) or name
+
+
+def summaries(db: Session, within: Sequence[str] = ()) -> list[ProjectSummary]:
+    """Of the projects `within`; none means all."""
+    active = select(MemoryRow.project, func.count()).where(MemoryRow.status == Status.ACTIVE)
+    memories = dict(db.execute(active.group_by(MemoryRow.project)).all())
+    sessions = dict(db.execute(select(SessionRow.project, func.count()).group_by(SessionRow.project)).all())
+    aliases = db.scalars(select(AliasRow).order_by(AliasRow.name)).all()
+    return [
+        ProjectSummary(
+            name=name,
+            memories=memories.get(name, 0),
+            sessions=sessions.get(name, 0),
+            aliases=[one.name for one in aliases if one.project == name],
+        )
+        for name in names(db)
+        if not within or name in within
+    ]
 
 
 def ensure(db: Session, name: str) -> None:

@@ -15,10 +15,11 @@ from dreaming.errors import Forbidden, NotFound
 from dreaming.scope import check_name
 from dreaming.store.base import new_id
 from dreaming.store.database import lock
+from dreaming.store.lookup import SHORTEST
 from dreaming.store.tables.service import TokenRow
 from dreaming.vocabulary import Access
 
-_BEARER = select(TokenRow.name, TokenRow.role, TokenRow.projects).filter_by(
+_BEARER = select(TokenRow.name, TokenRow.role, TokenRow.projects, TokenRow.user).filter_by(
     digest=bindparam("digest"), revoked_at=None, secret=None
 )
 
@@ -29,6 +30,21 @@ class Caller:
     role: Access
     projects: tuple[str, ...] = ()
     """Empty means every project."""
+    user: str | None = None
+    """The person to whom the token is bound."""
+    assumed_user: str | None = None
+    """Whom the client took its user to be, when nobody had told it."""
+
+    @property
+    def actor(self) -> str:
+        """The name that the history shows."""
+        return self.user or self.name
+
+    def speaker(self, named: str | None) -> str | None:
+        """The user of a request that names `named`."""
+        if self.user and named not in (None, self.user, self.assumed_user):
+            raise Forbidden(f"Your token is bound to the user {self.user!r}, so it cannot name {named!r}.")
+        return self.user or named
 
     def sees(self, project: str) -> bool:
         return not self.projects or project in self.projects
@@ -40,20 +56,25 @@ class Caller:
             raise Forbidden("Your token is not for that project.")
 
 
-def issue(db: Session, name: str, role: Access, projects: Sequence[str], now: datetime) -> tuple[TokenRow, str]:
+def issue(
+    db: Session, name: str, role: Access, projects: Sequence[str], now: datetime, user: str | None = None
+) -> tuple[TokenRow, str]:
     """The row, and the token itself, which cannot be had again."""
     token = "drm_" + secrets.token_urlsafe(32)
     row = TokenRow(
         id=new_id("t"), name=check_name("token's name", name), digest=digest(token), role=role, created_at=now
     )
     row.projects = [check_name("project", project) for project in projects]
+    row.user = None if user is None else check_name("user", user)
     db.add(row)
     return row, token
 
 
-def issue_secret(db: Session, name: str, projects: Sequence[str], now: datetime) -> tuple[TokenRow, str]:
+def issue_secret(
+    db: Session, name: str, projects: Sequence[str], now: datetime, user: str | None = None
+) -> tuple[TokenRow, str]:
     """A Standard Webhooks secret, which is good only for sending sessions."""
-    row, _ = issue(db, name, Access.AGENT, projects, now)
+    row, _ = issue(db, name, Access.AGENT, projects, now, user)
     row.secret = secret = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
     return row, secret
 
@@ -74,14 +95,17 @@ def listed(db: Session, project: str | None) -> list[TokenRow]:
 
 def public(row: TokenRow) -> dict[str, Any]:
     """What may be shown of a token."""
-    shown = ("id", "name", "role", "projects", "created_at", "revoked_at")
+    shown = ("id", "name", "role", "user", "projects", "created_at", "revoked_at")
     return {name: getattr(row, name) for name in shown} | {"webhook": row.secret is not None}
 
 
 def revoke(db: Session, token_id: str, now: datetime) -> TokenRow:
-    row = db.get(TokenRow, check_name("id", token_id))
-    if row is None:
-        raise NotFound("There is no token with that id. See `dreaming token list`.")
+    """By its id, or by a start of it that fits no other."""
+    check_name("id", token_id)
+    found = db.scalars(select(TokenRow).where(TokenRow.id.startswith(token_id, autoescape=True))).all()
+    if len(found) != 1 or len(token_id) < SHORTEST:
+        raise NotFound("There is no token with that id, or its start fits several. See `dreaming token list`.")
+    [row] = found
     row.revoked_at = row.revoked_at or now
     return row
 
@@ -89,7 +113,7 @@ def revoke(db: Session, token_id: str, now: datetime) -> TokenRow:
 def signers(db: Session, shared_secret: str) -> dict[str, Caller]:
     """Each webhook secret in force, with whom it stands for."""
     rows = db.scalars(select(TokenRow).filter_by(revoked_at=None).where(TokenRow.secret.is_not(None)))
-    found = {str(row.secret): Caller(row.name, Access.AGENT, tuple(row.projects)) for row in rows}
+    found = {str(row.secret): Caller(row.name, Access.AGENT, tuple(row.projects), row.user) for row in rows}
     return found | ({shared_secret: Caller("webhook", Access.AGENT)} if shared_secret else {})
 
 
@@ -97,7 +121,7 @@ def caller_of(db: Session, token_digest: str, admin_token: str) -> Caller | None
     if admin_token and secrets.compare_digest(token_digest, digest(admin_token)):
         return Caller("admin", Access.ADMIN)
     row = db.connection().execute(_BEARER, {"digest": token_digest}).first()
-    return Caller(row.name, Access(row.role), tuple(row.projects)) if row else None
+    return Caller(row.name, Access(row.role), tuple(row.projects), row.user) if row else None
 
 
 def digest(token: str) -> str:

@@ -61,6 +61,14 @@ def memory(db: Session, project: str, memory_id: str, within: Scope | None = Non
     return memories(db, [row])[0]
 
 
+def change(db: Session, project: str, change_id: str, within: Scope | None = None) -> Change:
+    row = db.get(ChangeRow, change_id)
+    about = row and db.get(MemoryRow, row.memory_id)
+    if not row or row.project != project or (within and about and not within.sees(about.user, about.agent)):
+        raise NotFound(f"Project {project} has no change {change_id!r}. See `dreaming history`.")
+    return changes(db, [row])[0]
+
+
 def seen_by(scope: Scope) -> list[Filter]:
     """Filters that leave out the memories of other users and agents."""
     narrowed = ((MemoryRow.user, scope.user), (MemoryRow.agent, scope.agent))

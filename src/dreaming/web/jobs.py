@@ -6,7 +6,6 @@ from pydantic import BaseModel
 from dreaming.jobs.retries import replay
 from dreaming.ops.status import status
 from dreaming.records import Job, Page, ProjectStatus, SessionResult
-from dreaming.sessions.results import result_of
 from dreaming.store import jobs as queue
 from dreaming.store.projects import names
 from dreaming.vocabulary import Access
@@ -27,7 +26,7 @@ class Replayed(BaseModel):
 def failed_jobs(visit: Visitor, project: str | None = None, limit: Limit = 100, cursor: Cursor = None) -> Page[Job]:
     """Jobs that ran out of attempts, oldest first, in one project or in all of the token's."""
     projects = _projects(visit, Access.REVIEWER, project)
-    with visit.runtime.store.read() as db:
+    with visit.read() as db:
         return queue.failed(db, projects, limit=limit, cursor=cursor)
 
 
@@ -35,15 +34,15 @@ def failed_jobs(visit: Visitor, project: str | None = None, limit: Limit = 100, 
 def replay_jobs(visit: Visitor, body: ReplayRequest | None = None) -> Replayed:
     """Start every failed or paused job again, in one project or in all of the token's."""
     projects = _projects(visit, Access.REVIEWER, body.project if body else None)
-    with visit.runtime.store.read() as db:
+    with visit.read() as db:
         chosen = [name for name in names(db) if not projects or name in projects]
-    return Replayed(replayed=sum(replay(visit.runtime, name, visit.caller.name) for name in chosen))
+    return Replayed(replayed=sum(replay(visit.runtime, name, visit.caller.actor) for name in chosen))
 
 
 @router.get("/jobs/{id}")
 def show_job(visit: Visitor, id: str) -> Job:
     """A job's status, its attempts and its last error."""
-    with visit.runtime.store.read() as db:
+    with visit.read() as db:
         job = queue.find(db, id)
     visit.caller.require(Access.AGENT, job.project)
     return job
@@ -53,7 +52,7 @@ def show_job(visit: Visitor, id: str) -> Job:
 def replay_job(visit: Visitor, id: str) -> Job:
     """Start a failed or paused job again. 409 when it is neither."""
     visit.caller.require(Access.REVIEWER)
-    replay(visit.runtime, show_job(visit, id).project, visit.caller.name, id)
+    replay(visit.runtime, show_job(visit, id).project, visit.caller.actor, id)
     return show_job(visit, id)
 
 
@@ -71,9 +70,7 @@ def show_session(
 
     An agent's token must name the session's `user`, if it has one.
     """
-    backend = visit.project(Access.AGENT, project, user, agent)
-    with visit.runtime.store.read() as db:
-        return result_of(db, project, session_id, backend.scope if backend.is_agent else None)
+    return visit.project(Access.AGENT, project, user, agent).session(session_id)
 
 
 def _projects(visit: Visit, role: Access, project: str | None) -> tuple[str, ...]:

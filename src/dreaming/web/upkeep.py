@@ -5,9 +5,12 @@ from typing import Literal, Self
 from fastapi import APIRouter
 from pydantic import BaseModel, Field, model_validator
 
+from dreaming.client.projects import merge_in_store
 from dreaming.errors import Forbidden
-from dreaming.records import Page, ProjectSettings, Purged, RunResult, Step
+from dreaming.records import Identity, Named, Page, ProjectSettings, ProjectSummary, Purged, RunResult, Step
 from dreaming.repo.facts import NightlyRequest
+from dreaming.store import projects
+from dreaming.store.lookup import identify
 from dreaming.vocabulary import Access
 from dreaming.web.access import Cursor, Limit, Visitor
 
@@ -34,6 +37,40 @@ class Choices(BaseModel):
     )
 
 
+class MergeRequest(BaseModel):
+    source: str
+    target: str = Field(description="A project that exists, or a new name.")
+
+
+@router.get("/identity")
+def identity(visit: Visitor) -> Identity:
+    """The name, role, user and projects of your token."""
+    return Identity.model_validate(visit.caller)
+
+
+@router.get("/ids")
+def find_id(visit: Visitor, start: str, project: str | None = None) -> Named:
+    """What an id names. Its first characters are enough if they fit only one."""
+    within = visit.caller.projects if project is None else [visit.project(Access.AGENT, project).project]
+    with visit.read() as db:
+        return identify(db, start, within)
+
+
+@router.get("/projects")
+def list_projects(visit: Visitor) -> Page[ProjectSummary]:
+    """The projects of your token."""
+    with visit.read() as db:
+        return Page(items=projects.summaries(db, visit.caller.projects))
+
+
+@router.post("/projects/merge")
+def merge_projects(visit: Visitor, body: MergeRequest) -> ProjectSummary:
+    """Move everything of one project into another. The old name then leads to the new one."""
+    for project in (body.source, body.target):
+        visit.project(Access.ADMIN, project)
+    return merge_in_store(visit.runtime, body.source, body.target, visit.caller.actor)
+
+
 @router.get("/history")
 def history(
     visit: Visitor, project: str | None = None, about: str | None = None, limit: Limit = 100, cursor: Cursor = None
@@ -51,8 +88,8 @@ def nightly(visit: Visitor, body: NightlyRequest) -> RunResult:
     if visit.runtime.settings.redis_url:
         from dreaming.worker.tasks import nightly_in_a_worker
 
-        if answer := nightly_in_a_worker(visit.runtime, body):
-            return answer
+        if answer := nightly_in_a_worker(visit.runtime, body.model_copy(update={"project": backend.project})):
+            return backend.shown(answer)
     return backend.nightly(facts=body.facts, as_of=body.as_of)
 
 

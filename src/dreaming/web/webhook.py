@@ -11,14 +11,14 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field, ValidationError, ValidationInfo, field_validator
 
 from dreaming.errors import BadInput
-from dreaming.scope import Scope, check_name
+from dreaming.scope import check_name
 from dreaming.sessions.intake import accept
 from dreaming.store import tokens
 from dreaming.store.tokens import Caller
 from dreaming.transcripts.read import read_payload
 from dreaming.vocabulary import Access
 from dreaming.web import bodies
-from dreaming.web.access import Bearer, runtime_of, visit_of
+from dreaming.web.access import Bearer, Visit, runtime_of, visit_of
 from dreaming.web.signatures import Signature
 
 router = APIRouter(tags=["sessions"])
@@ -99,11 +99,10 @@ def _store(request: Request, sender: Caller | Signature, file: IO[bytes]) -> dic
     plain, size = bodies.unpacked(file, request.headers.get("content-encoding", ""))
     with _one_large_body if size > _LARGE else nullcontext():
         body = _validated(bodies.parsed(plain))
-        caller.require(Access.AGENT, body.project)
+        scope = Visit(runtime_of(request), caller).project(Access.AGENT, body.project, body.user, body.agent).scope
         transcripts = read_payload(body.transcript)
         if not transcripts:
             raise BadInput("transcript: it holds no turns.")
-        scope = Scope(body.project, body.user, body.agent)
         return accept(runtime_of(request), scope, body.session_id, transcripts, body.ended_at)
 
 

@@ -28,6 +28,15 @@ class ProjectRow(Row):
     """What the last night saw of a folder that has no git history to ask."""
 
 
+class AliasRow(Row):
+    """The name of a project that was merged into another. Whoever still uses it reaches that one."""
+
+    __tablename__ = "project_aliases"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    project: Mapped[str]
+
+
 class MemoryRow(Row):
     __tablename__ = "memories"
     __table_args__ = (

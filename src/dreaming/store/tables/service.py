@@ -21,6 +21,8 @@ class TokenRow(Row):
     revoked_at: Mapped[datetime | None]
     secret: Mapped[str | None]
     """Set for a webhook secret, which a hash could not check a signature with. It is no bearer token."""
+    user: Mapped[str | None]
+    """The only person for whom it may speak and ask."""
 
 
 class JobRow(Row):

@@ -66,7 +66,7 @@ class Viewer:
         return self.here()
 
     def read(self) -> AbstractContextManager[Session]:
-        return self.visit.runtime.store.read()
+        return self.visit.read()
 
     def url(self, path: str, /, **query: object) -> str:
         return rendering.address(self.request, path, **{"project": self.project} | query)

@@ -11,6 +11,7 @@ def upgrade() -> None:
     _triggers()
     _outcomes()
     _forks()
+    _identity()
 
 
 def _triggers() -> None:
@@ -33,3 +34,13 @@ def _outcomes() -> None:
 def _forks() -> None:
     op.add_column("sessions", sa.Column("parent_id", sa.Text(), nullable=True))
     op.create_index("ix_sessions_project_parent_id", "sessions", ["project", "parent_id"])
+
+
+def _identity() -> None:
+    op.add_column("tokens", sa.Column("user", sa.Text(), nullable=True))
+    op.create_table(
+        "project_aliases",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("project", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name="pk_project_aliases"),
+    )
