@@ -18,5 +18,6 @@ ENV PATH=/opt/dreaming/bin:$PATH \
     PYTHONUNBUFFERED=1
 USER dreaming
 WORKDIR /home/dreaming
+VOLUME /data /models
 EXPOSE 8000
 CMD ["dreaming", "serve", "--host", "0.0.0.0", "--port", "8000"]

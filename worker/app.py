@@ -1,6 +1,7 @@
 """The Celery app, as `celery -A dreaming.worker.app` loads it, and the sending of jobs to it through Redis."""
 
 import logging
+import re
 import ssl
 import threading
 from collections.abc import Callable
@@ -61,7 +62,10 @@ Channel.do_restore = False
 
 
 def redis_for(settings: Settings) -> Redis:
-    return Redis.from_url(_checked(settings.redis_url), retry=Retry(NoBackoff(), 1), **_TIMEOUTS)
+    url = _checked(settings.redis_url)
+    # kombu also takes the names of Python's constants, and redis-py does not.
+    url = re.sub(r"(?<=[?&]ssl_cert_reqs=)CERT_(\w+)", lambda found: found[1].lower(), url)
+    return Redis.from_url(url, retry=Retry(NoBackoff(), 1), **_TIMEOUTS)
 
 
 class Dispatcher:

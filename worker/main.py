@@ -3,6 +3,7 @@
 import gc
 import logging
 import os
+import socket
 import threading
 import time
 from contextlib import suppress
@@ -66,7 +67,7 @@ class Worker(bootsteps.Step):  # type: ignore[misc]
 def run_worker(concurrency: int) -> int:
     """Returns the exit code."""
     alone = dict.fromkeys(("without_gossip", "without_mingle", "without_heartbeat"), True)
-    name = f"dreaming-{os.getpid()}@{os.uname().nodename}"
+    name = f"dreaming-{os.getpid()}@{socket.gethostname()}"
     worker = app.Worker(hostname=name, concurrency=concurrency, quiet=True, **alone)
     worker.start()
     log.info("stopped")

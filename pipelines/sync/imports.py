@@ -78,7 +78,7 @@ class Importer:
             self._follow(document)
         writer = self._writer
         for document in current:
-            for key, passage in keyed(document, writer.scope).items():
+            for key, passage in writer.ledger.paced(keyed(document, writer.scope).items()):
                 if key not in writer.lines:
                     claim = claim_for(document, passage, writer.scope, writer.by_agent)
                     writer.record(key, writer.place(claim).memory_id)

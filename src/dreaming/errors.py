@@ -30,7 +30,11 @@ class Forbidden(BadInput):
 
 
 class Throttled(BadInput):
-    """Too many attempts in too short a time."""
+    """Too many attempts in too short a time, or too much work waiting. The same request is welcome later."""
+
+    def __init__(self, message: str = "", *, retry_after: int = 60) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
 
 
 class Conflict(DreamingError):

@@ -126,7 +126,8 @@ def create_server(tools: Tools) -> MCPServer:
     server = MCPServer("dreaming", instructions=_INSTRUCTIONS, version=version("dreaming"), log_level=None)
     for tool in (tools.recall, tools.remind, tools.remember, tools.checkpoint, tools.resume, tools.feedback):
         reads = tool in (tools.recall, tools.remind, tools.resume)
-        hints = ToolAnnotations(read_only_hint=reads, destructive_hint=False, open_world_hint=False)
+        overwrites = tool == tools.checkpoint
+        hints = ToolAnnotations(read_only_hint=reads, destructive_hint=overwrites, open_world_hint=False)
         server.add_tool(tool, annotations=hints, structured_output=False)
     return server
 

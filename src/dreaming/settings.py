@@ -167,6 +167,16 @@ class Settings:
     notice_secret: str = field(
         default="", metadata=_about("A Standard Webhooks secret (`whsec_...`) to sign notices with.", _signing_secret)
     )
+    requests_per_minute: int = field(
+        default=6000,
+        metadata=_about("What one token may ask of one `serve` process. Past it: 429. 0 sets no limit.", at_least(0)),
+    )
+    queue_limit: int = field(
+        default=10_000,
+        metadata=_about(
+            "The jobs of one project that may wait. Past it a new session gets 429. 0: no limit.", at_least(0)
+        ),
+    )
     lease_seconds: float = field(
         default=60,
         metadata=_about(

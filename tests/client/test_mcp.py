@@ -23,6 +23,9 @@ async def converse(command, project, person):
 
         tools = {tool.name for tool in (await client.list_tools()).tools}
         assert tools == {"recall", "remind", "remember", "checkpoint", "resume", "feedback"}
+        assert [one.name for one in (await client.list_tools()).tools if one.annotations.destructive_hint] == [
+            "checkpoint"
+        ]
         assert f"Use pnpm, not npm. [{entry}]" in await call("recall", query="can I use npm?")
         assert "Nothing new" in await call("remind", event="command", text="npm i")
         person.retrigger(entry, [Trigger(on="command", text="npm")])

@@ -37,7 +37,7 @@ def listening(port):
 def program(name):
     """Its path. Without it the test skips, except in CI, where it fails."""
     debian = sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
-    if found := (debian and str(debian[-1])) or shutil.which(name):
+    if found := (debian and str(debian[-1])) or shutil.which(name) or shutil.which(name, path="/usr/sbin"):
         return found
     return (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{name} is not installed")
 
@@ -49,17 +49,17 @@ class Postgres:
         roomy = Path("/dev/shm").is_dir() and shutil.disk_usage("/dev/shm").free > 4 << 30
         self._folder = tempfile.mkdtemp(prefix="dreaming-postgres-", dir="/dev/shm" if roomy else None)
         self.port = free_port()
-        self._run_as = {"user": "nobody", "cwd": "/"} if os.geteuid() == 0 else {}  # It refuses to run as root.
-        if self._run_as:
+        self.run_as = {"user": "nobody", "cwd": "/"} if os.geteuid() == 0 else {}  # It refuses to run as root.
+        if self.run_as:
             shutil.chown(self._folder, "nobody")
         command = [initdb, "-D", self._folder, "-U", "dreaming", "-A", "trust", "-E", "UTF8", "--no-locale", "-N"]
-        subprocess.run(command, check=True, capture_output=True, **self._run_as)
+        subprocess.run(command, check=True, capture_output=True, **self.run_as)
         self.start()
 
     def start(self):
         options = ["-p", str(self.port), "-h", "127.0.0.1", "-k", self._folder, "-F", "-N", "200"]
         command = [program("postgres"), "-D", self._folder, *options]
-        self._process = subprocess.Popen(command, stderr=subprocess.DEVNULL, **self._run_as)
+        self._process = subprocess.Popen(command, stderr=subprocess.DEVNULL, **self.run_as)
         wait_until(self._accepts, what="PostgreSQL")
 
     def stop(self):

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import Field
 
 from dreaming.client.backend import Operation, operation
-from dreaming.errors import Forbidden, NotFound
+from dreaming.errors import BadInput, Forbidden, NotFound
 from dreaming.files.exchange import Offer, Reading
 from dreaming.records import (
     Change,
@@ -329,6 +329,8 @@ class Local:
     def nightly(self, *, facts: "RepoFacts | None" = None, as_of: datetime | None = None) -> RunResult:
         from dreaming.pipelines.nightly import nightly
 
+        if as_of and not 1970 <= as_of.year < 9000:
+            raise BadInput(f"as_of must be in a year from 1970 to 8999, not {as_of.year}.")
         failed = [one for one in self.dream_idle(as_of) if one.error]
         result = nightly(self.runtime, self.project, facts=facts, as_of=as_of).result
         result = self.shown(result)
@@ -340,6 +342,9 @@ class Local:
     def purge(self, *, session_id: str | None = None, user: str | None = None) -> Purged:
         from dreaming.memory.purge import purge
 
+        for what, name in (("session id", session_id), ("user", user)):
+            if name is not None:
+                check_name(what, name)
         self._check_named(user)
         if self.bound and user is None and session_id is None:
             raise Forbidden("Erasing a whole project needs a token that is not bound to a user.")

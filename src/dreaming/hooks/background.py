@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
-from dreaming.errors import BadAnswer, BadInput, BudgetSpent, DreamingError, Forbidden, ModelError, Unauthorized
+from dreaming.errors import (
+    BadAnswer,
+    BadInput,
+    BudgetSpent,
+    DreamingError,
+    Forbidden,
+    ModelError,
+    Throttled,
+    Unauthorized,
+)
 from dreaming.hooks.folder import HookFolder
 from dreaming.hooks.spool import SpooledSession, forget_old_contexts, spooled_sessions
 from dreaming.hooks.start import settings_of
@@ -155,4 +164,4 @@ class _Background:
 def _is_about_session(error: DreamingError) -> bool:
     if isinstance(error, ModelError):
         return isinstance(error, BadAnswer) or not (error.retryable or isinstance(error, BudgetSpent))
-    return isinstance(error, BadInput) and not isinstance(error, Unauthorized | Forbidden)
+    return isinstance(error, BadInput) and not isinstance(error, Unauthorized | Forbidden | Throttled)

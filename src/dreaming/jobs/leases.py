@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import Any
 
@@ -22,6 +22,9 @@ from dreaming.vocabulary import JobKind, JobStatus
 ON_REQUEST = "0"
 """Starts the key of a nightly pass that somebody waits for, which so sorts before every scheduled one."""
 _ABANDONED = "The worker stopped or fell silent in the middle of the job."
+_ALONE = datetime(1970, 1, 1, tzinfo=UTC)
+"""The `due_at` of a job that is suspected of killing its process. It runs first, with no other job beside it."""
+_CLOCK_SLACK = timedelta(hours=1)
 # Every job runs these, and building a query costs more than running it.
 _DUE = (JobRow.status == JobStatus.QUEUED, JobRow.due_at <= bindparam("now"))
 _PAUSED = select(JobRow.project).where(JobRow.paused_until > bindparam("now")).correlate(None)
@@ -30,6 +33,7 @@ _FIRST_FEW = _WAITING.with_only_columns(JobRow.id, JobRow.kind).limit(bindparam(
 _OLDEST = _WAITING.limit(1).with_for_update(skip_locked=True)
 _MAY_START = or_(JobRow.project.not_in(_PAUSED), JobRow.key.startswith(ON_REQUEST) & JobRow.session_id.is_(None))
 _NAMED = select(JobRow).where(JobRow.id == bindparam("id"), *_DUE, _MAY_START).with_for_update(skip_locked=True)
+_SUSPECT = select(JobRow).where(_DUE[0], JobRow.due_at <= _ALONE, _MAY_START).limit(1)
 _UNREAD = (
     select(SessionRow.id)
     .filter_by(project=bindparam("project"), id=bindparam("id"))
@@ -45,21 +49,33 @@ class Lease:
     kind: JobKind
     key: str
     attempts: int
+    alone: bool
 
 
-def claim(db: Session, now: datetime, seconds: float, job_id: str | None = None) -> Lease | None:
-    """Takes the named job if it is due, or with no name the one whose turn it is."""
+def claim(db: Session, now: datetime, seconds: float, job_id: str | None = None, *, busy: bool = False) -> Lease | None:
+    """Takes the named job if it is due, or with no name the one whose turn it is.
+
+    While a suspect waits, no other job starts, and only a process that is not `busy` takes the suspect.
+    """
+    if suspect := db.scalar(_SUSPECT, {"now": now}):
+        if busy or job_id not in (None, suspect.id):
+            return None
+        job_id = suspect.id
+        db.expunge(suspect)
     for project in [None] if job_id else db.scalars(_projects_in_turn(), {"now": now}).all():
         if job := db.scalar(_NAMED if job_id else _OLDEST, {"id": job_id, "project": project, "now": now}):
+            alone = job.due_at == _ALONE
             job.status, job.attempts, job.paused_until = JobStatus.RUNNING, job.attempts + 1, None
             job.started_at, job.due_at = now, now + timedelta(seconds=seconds)
             job.lease = lease = new_id("e")
-            return Lease(lease, job.id, job.project, JobKind(job.kind), job.key, job.attempts)
+            return Lease(lease, job.id, job.project, JobKind(job.kind), job.key, job.attempts, alone)
     return None
 
 
 def in_turn(db: Session, now: datetime, most: int) -> list[tuple[str, JobKind]]:
     """The next due jobs, in the order in which they should start."""
+    if suspect := db.scalar(_SUSPECT, {"now": now}):
+        return [(suspect.id, JobKind(suspect.kind))]
     turns = []
     for place, (project, running) in enumerate(db.execute(_projects_in_turn(), {"now": now}).all()[:most]):
         jobs = db.execute(_FIRST_FEW, {"project": project, "now": now, "most": most})
@@ -75,7 +91,8 @@ def renew(db: Session, leases: Collection[Lease], until: datetime) -> None:
 def hold(db: Session, lease: Lease, /, **values: Any) -> None:
     """Raises if the lease has gone. Otherwise nobody can take the job until this transaction ends."""
     ours = update(JobRow).filter_by(id=lease.job_id, lease=lease.id).values({"lease": lease.id} | values)
-    if db.scalar(ours.returning(JobRow.id)) is None:
+    db.flush()
+    if not db.connection().execute(ours).rowcount:
         raise LeaseLost(f"Job {lease.job_id} is no longer this worker's.")
 
 
@@ -97,7 +114,10 @@ def give_back(db: Session, lease: Lease, setback: Setback, now: datetime) -> Non
 
 
 def expire(db: Session, now: datetime) -> int:
-    """Take jobs from silent workers. It costs an attempt, so a job that kills its worker ends as failed."""
+    """Take jobs from silent workers. It costs an attempt, so a job that kills its worker ends as failed.
+
+    Most workers die of a deployment or a reboot, so only from its second attempt on is a job made to run alone.
+    """
     silent = select(JobRow).where(JobRow.status == JobStatus.RUNNING, JobRow.due_at < now)
     jobs = db.scalars(silent.with_for_update(skip_locked=True)).all()
     for job in jobs:
@@ -105,8 +125,17 @@ def expire(db: Session, now: datetime) -> int:
         if job.attempts >= MOST_ATTEMPTS:
             job.status, job.finished_at = JobStatus.FAILED, now
         else:
-            job.status, job.due_at = JobStatus.QUEUED, job.queued_at
+            job.status, job.due_at = JobStatus.QUEUED, _ALONE if job.attempts > 1 else job.queued_at
     return len(jobs)
+
+
+def bring_back(db: Session, now: datetime) -> int:
+    """Make due the jobs that were timed by a clock that ran ahead, and would wait until it came true."""
+    ahead = now + _CLOCK_SLACK
+    unfinished = JobRow.status.in_((JobStatus.QUEUED, JobStatus.RUNNING))
+    stranded = unfinished & (JobRow.due_at > ahead) & or_(JobRow.queued_at > ahead, JobRow.started_at > ahead)
+    back = update(JobRow).where(stranded).values(due_at=now, queued_at=now, started_at=None, paused_until=None)
+    return db.connection().execute(back).rowcount
 
 
 @cache

@@ -32,7 +32,7 @@ class Runner:
     def __init__(self, runtime: Runtime) -> None:
         self.runtime, self._seconds = runtime, runtime.settings.lease_seconds
         self.stopping, self._stopped = threading.Event(), threading.Event()
-        self._held: set[Lease] = set()
+        self._held: dict[int, Lease] = {}
         self._working: set[int] = set()
         repeat(self._renew, self._seconds / 4, self._stopped)
 
@@ -47,18 +47,13 @@ class Runner:
 
     def run_one(self, job_id: str | None = None, on_request: Work | None = None) -> bool:
         """Runs the named job, or the next in turn, if it is due. `on_request` does a night that somebody waits for."""
-        lease = None
         self._working.add(threading.get_ident())
         try:
-            if not self.stopping.is_set():
-                with self.runtime.store.write() as db:
-                    lease = leases.claim(db, self.runtime.clock(), self._seconds, job_id)
-            if lease:
-                self._held.add(lease)
+            if lease := None if self.stopping.is_set() else self._claim(job_id):
                 self._run(lease, on_request)
             return lease is not None
         finally:
-            self._held.discard(lease)
+            self._held.pop(threading.get_ident(), None)
             self._working.remove(threading.get_ident())
 
     def sweep(self) -> None:
@@ -75,6 +70,16 @@ class Runner:
             time.sleep(0.05)
         self._stopped.set()
         survive(self._give_all_back)
+
+    def _claim(self, job_id: str | None) -> Lease | None:
+        """The lease is held before it is committed, so a thread that finds no suspect waiting sees that one runs."""
+        with self.runtime.store.write() as db:
+            lease = leases.claim(db, self.runtime.clock(), self._seconds, job_id, busy=self.busy > 1)
+            if lease is None or any(other.alone for other in list(self._held.values())):
+                db.rollback()
+                return None
+            self._held[threading.get_ident()] = lease
+        return lease
 
     def _run(self, lease: Lease, on_request: Work | None) -> None:
         started, error = time.monotonic(), self._attempt(lease, on_request)
@@ -139,12 +144,12 @@ class Runner:
         return "failed" if setback.wait is None else "paused" if setback.pauses else "retry"
 
     def _renew(self) -> None:
-        if held := self._held.copy():
+        if held := list(self._held.values()):
             with self.runtime.store.write() as db:
                 leases.renew(db, held, self.runtime.clock() + timedelta(seconds=self._seconds))
 
     def _give_all_back(self) -> None:
-        for lease in self._held.copy():
+        for lease in list(self._held.values()):
             with suppress(LeaseLost):
                 self._record(lease, INTERRUPTED)
 

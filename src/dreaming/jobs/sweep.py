@@ -25,6 +25,7 @@ from dreaming.store.tables.service import JobRow
 from dreaming.vocabulary import JobKind, JobStatus
 
 log = logging.getLogger(__name__)
+CLOCK_SLACK = timedelta(days=1)
 _announcing = threading.Lock()
 
 
@@ -40,6 +41,8 @@ def sweep_seconds(settings: Settings) -> float:
 
 def expire_leases(runtime: Runtime) -> None:
     with runtime.store.write() as db:
+        if count := leases.bring_back(db, runtime.clock()):
+            log.warning("%d jobs were dated in the future, and are due now. Check the clocks of all hosts.", count)
         if count := leases.expire(db, runtime.clock()):
             log.warning("Took %d jobs back from silent workers.", count)
 
@@ -82,7 +85,8 @@ def _night_due(db: Session, project: str, settings: Settings, now: datetime) -> 
     if night is None:
         return None
     nights = select(JobRow.id).filter_by(project=project, kind=JobKind.NIGHTLY)
-    if db.scalar(nights.where(JobRow.key >= night.isoformat()).limit(1)):
+    # A night that lies far ahead was scheduled by a wrong clock, and stands for no real one.
+    if db.scalar(nights.where(JobRow.key.between(night.isoformat(), (now + CLOCK_SLACK).isoformat())).limit(1)):
         return None
     existed = db.scalar(select(RunRow.id).where(RunRow.project == project, RunRow.at < night).limit(1))
     return night if existed else None

@@ -5,7 +5,7 @@ from dreaming.pipelines.outcomes import ask_to_reword, count
 from dreaming.pipelines.reconcile.claims import digest
 from dreaming.recall.audience import Audience
 from dreaming.records import Memory
-from dreaming.redaction import redact
+from dreaming.redaction import redact_start
 from dreaming.runtime import Runtime
 from dreaming.scope import Scope, check_name
 from dreaming.store import views
@@ -60,7 +60,7 @@ def _replace_verdict(ledger: Ledger, scope: Scope, session_id: str, memory: Memo
 
 def _noted(ledger: Ledger, scope: Scope, note: str) -> tuple[Quote, ...]:
     """As a quote, so that a purge of its user finds it."""
-    if not (words := redact(note).strip()[:2000]):
+    if not (words := redact_start(note, 2000)):
         return ()
     said = {"quote": words, "at": ledger.now, "user": scope.user, "event": digest(words)}
     return (Quote.model_validate({"session_id": "feedback", "origin": Origin.ASSISTANT} | said),)

@@ -1,5 +1,6 @@
 """The only destruction: erasing a session, a user or a project, and revisiting what rested on it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, delete, false, or_, select, update
@@ -19,6 +20,7 @@ from dreaming.store.tables.memory import ChangeRow, EvidenceRow, MemoryRow, Proj
 from dreaming.store.tables.sessions import CallRow, DroppedRow, SessionRow
 from dreaming.vocabulary import Op, Origin, State, Status, Tier
 
+_BATCH = 100
 _ERASED = "A memory or a session that this rested on was purged."
 
 
@@ -29,15 +31,23 @@ def purge(
     with runtime.ledger(project, "purge", actor) as ledger:
         lock(ledger.db, f"purge:{project}")  # A model's answer is saved either before this purge or knowing of it.
         whole = session_id is None and user is None
-        purged = _purge_project(ledger.db, project) if whole else _purge_part(ledger, session_id, user)
+        purged = _purge_project(ledger) if whole else _purge_part(ledger, session_id, user)
     runtime.store.scrub()
     return purged
 
 
-def _purge_project(db: Session, project: str) -> Purged:
+def _purge_project(ledger: Ledger) -> Purged:
+    db, project = ledger.db, ledger.project.name
     sessions, erased = (
         len(db.scalars(select(row.id).filter_by(project=project)).all()) for row in (SessionRow, MemoryRow)
     )
+    _empty_transcripts(ledger, db.scalars(select(SessionRow.id).filter_by(project=project)).all())
+    memories = db.scalars(select(MemoryRow.id).filter_by(project=project)).all()
+    for start in range(0, len(memories), _BATCH):  # The bulk of the rows. A purge that is cut short can be run again.
+        db.execute(delete(ChangeRow).where(ChangeRow.memory_id.in_(some := memories[start : start + _BATCH])))
+        db.execute(delete(MemoryRow).where(MemoryRow.id.in_(some)))
+        ledger.project.epoch = new_id("p")
+        ledger.give_way()
     for table in reversed(TABLES):
         if "project" in table.c:
             db.execute(delete(table).where(table.c.project == project))
@@ -54,8 +64,10 @@ def _purge_part(ledger: Ledger, session_id: str | None, user: str | None) -> Pur
     if not (sessions or touched or own):
         what = f"session {session_id!r}" if user is None else f"user {user!r}"
         raise NotFound(f"Project {project} holds nothing of {what}.")
+    _empty_transcripts(ledger, sessions)
     db.execute(delete(EvidenceRow).filter_by(project=project).where(theirs))
-    doomed = own | {memory_id for memory_id in touched if not _stands_alone(db, memory_id)}
+    cited = set(db.scalars(select(EvidenceRow.memory_id).where(EvidenceRow.memory_id.in_(touched)).distinct()))
+    doomed = own | {memory_id for memory_id in touched if not (memory_id in cited and _stands_alone(db, memory_id))}
     _scrub_changes(ledger, doomed, set(sessions), user)
     _revisit(ledger, doomed, touched - doomed)
     db.execute(delete(MemoryRow).where(MemoryRow.id.in_(doomed)))
@@ -63,6 +75,14 @@ def _purge_part(ledger: Ledger, session_id: str | None, user: str | None) -> Pur
     ledger.project.epoch = new_id("p")
     ledger.run.counts = {"sessions": len(sessions), "entries": len(doomed)}
     return Purged(sessions=len(sessions), entries=len(doomed), changes=views.changes(db, list(ledger.changes.values())))
+
+
+def _empty_transcripts(ledger: Ledger, sessions: Sequence[str]) -> None:
+    """Overwriting transcripts takes longest, and nothing else rests on them, so other writers may come in between."""
+    for session_id in ledger.paced(sessions):
+        ledger.db.execute(
+            update(SessionRow).filter_by(project=ledger.project.name, id=session_id).values(transcript=None)
+        )
 
 
 def _sessions_of(db: Session, project: str, session_id: str | None, user: str | None) -> list[str]:
@@ -86,12 +106,13 @@ def _stands_alone(db: Session, memory_id: str) -> bool:
 
 
 def _scrub_changes(ledger: Ledger, doomed: set[str], sessions: set[str], user: str | None) -> None:
+    ledger.db.execute(delete(ChangeRow).where(ChangeRow.memory_id.in_(doomed)))
     for change in ledger.db.scalars(select(ChangeRow).filter_by(project=ledger.project.name)).all():
         kept = [
             one for one in change.quotes if one["session_id"] not in sessions and not (user and one["user"] == user)
         ]
         prompted_by_it = change.quotes and not kept and change.op in (Op.REINFORCE, Op.ARCHIVE)
-        if change.memory_id in doomed or (prompted_by_it and (change.op, change.state) != (Op.ARCHIVE, State.APPLIED)):
+        if prompted_by_it and (change.op, change.state) != (Op.ARCHIVE, State.APPLIED):
             ledger.db.delete(change)
             continue
         change.quotes = kept

@@ -8,7 +8,7 @@ from dreaming.pipelines.compare.judge import Judge
 from dreaming.pipelines.reconcile.decide import Decider, is_stale, redo
 from dreaming.pipelines.types import statement
 from dreaming.records import Change
-from dreaming.redaction import clean, redact
+from dreaming.redaction import redact_start
 from dreaming.runtime import Runtime
 from dreaming.search.embeddings import fill_vectors
 from dreaming.store import views
@@ -49,7 +49,7 @@ def decide_many(
     note: str = "",
 ) -> Reviewed:
     """One run. A proposal that is refused does not stop the others."""
-    text, note = statement(text) if text else "", redact(clean(note))[:2000]
+    text, note = statement(text) if text else "", redact_start(note, 2000)
     done, refused = [], dict[str, DreamingError]()
     with runtime.ledger(project, "review", actor) as ledger:
         decider = Decider(runtime, ledger, Judge()) if _any_stale(ledger, ids) and decision != "reject" else None

@@ -1,17 +1,25 @@
 """Trying each thing that Dreaming depends on, and saying what to do about one that fails."""
 
+import secrets
+import shutil
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 from pydantic import BaseModel
 
 from dreaming.errors import BadAnswer, DreamingError, ModelError, Unavailable
+from dreaming.runtime import utc_now
 from dreaming.settings import Settings
+from dreaming.store import jobs as queue
 from dreaming.store import migrations, projects
+from dreaming.store.base import new_id
 from dreaming.store.database import Store
+from dreaming.vocabulary import JobKind
 
 _MODEL_SECONDS = 60
+_TRIAL_BYTES = 256 * 1024
 
 
 @dataclass(frozen=True)
@@ -47,16 +55,45 @@ def check_server(settings: Settings) -> Check:
 
 def check_database(settings: Settings) -> Check:
     try:
-        with closing(Store.open(settings)) as store, store.write() as db:
+        with closing(Store.open(settings)) as store, store.read() as db:
             place = store.engine.url.set(query={}).render_as_string(hide_password=True)
             revision, count = migrations.revision_of(db.connection()), len(projects.names(db))
+            problem = write_problem(store)
     except Unavailable as error:
         detail = str(error).removesuffix(" Try `dreaming doctor`.")
         remedy = "Start the database, and check DREAMING_DATABASE_URL. If it is damaged, see `dreaming restore`."
         return Check("database", False, detail, remedy)
     except DreamingError as error:
         return Check("database", False, str(error), "Check DREAMING_DATABASE_URL and DREAMING_HOME.")
+    if problem:
+        return Check("database", False, problem, "Make room on its disk, and check that it is not read-only.")
     return Check("database", True, f"{place}, format {revision}, projects: {count}.")
+
+
+def write_problem(store: Store, *, only_on_a_sign: bool = False) -> str | None:
+    """Why a session could not be stored now. Reads work on a full disk, so this writes a row and removes it.
+
+    Callers that ask all the time write `only_on_a_sign`: a write of this process failed, or SQLite's disk is tight.
+    """
+    tight = store.engine.name == "sqlite" and _free_bytes(store) < 64 * _TRIAL_BYTES
+    if only_on_a_sign and not (store.write_failed or tight):
+        return None
+    try:
+        with store.write_if_free() as db:
+            trial = queue.add(db, "", JobKind.NIGHTLY, new_id("k"), utc_now())
+            trial.error = secrets.token_hex(_TRIAL_BYTES // 2)
+            db.flush()
+            db.delete(trial)
+    except Unavailable as error:
+        if "database is locked" not in str(error) and "lock timeout" not in str(error):
+            return f"Sessions cannot be stored: {str(getattr(error.__cause__, 'orig', error)).splitlines()[0]}."
+    else:
+        store.write_failed = False
+    return None
+
+
+def _free_bytes(store: Store) -> int:
+    return shutil.disk_usage(Path(str(store.engine.url.database)).parent).free
 
 
 def check_redis(settings: Settings) -> Check:

@@ -1,81 +1,151 @@
-"""How each project is doing: its queue, its spend, and what should worry whoever runs it."""
+"""How each project is doing: its queue, its spend, and what should worry whoever runs it.
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+The number of queries does not grow with the projects. Only a project that has a warning is looked at on its own.
+"""
+
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
+from functools import cache, lru_cache
+from typing import Any
 
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, Select, and_, bindparam, case, func, or_, select
 from sqlalchemy.orm import Session
 
-from dreaming.records import Outcomes, ProjectStatus, QueueHealth
+from dreaming.jobs.leases import ON_REQUEST
+from dreaming.jobs.sweep import CLOCK_SLACK, last_night
+from dreaming.ops.doctor import write_problem
+from dreaming.records import Outcomes, ProjectStatus, Usage
 from dreaming.runtime import Runtime
 from dreaming.settings import Settings
-from dreaming.store import jobs as queue
-from dreaming.store import projects, spend
-from dreaming.store.tables.memory import ChangeRow, MemoryRow, RunRow
+from dreaming.store import spend
+from dreaming.store.base import Moment
+from dreaming.store.tables.memory import ChangeRow, MemoryRow, ProjectRow, RunRow
 from dreaming.store.tables.service import JobRow
 from dreaming.store.tables.sessions import SessionRow
-from dreaming.vocabulary import JobStatus, State, Status
+from dreaming.vocabulary import JobKind, JobStatus, State, Status
 
 BARREN_DREAMS = 30
 """Most sessions teach nothing, so it takes many in a row to mean something."""
 BARREN_NIGHTS = 14
 STALLED = timedelta(minutes=5)
-Reading = Callable[[ProjectStatus], float | None]
-_GAUGES: dict[str, tuple[str, Reading]] = {
-    "paused": ("1 while a budget, a quota or a Retry-After holds the work.", lambda one: bool(one.paused)),
-    "warnings": ("How many warnings `dreaming status` gives.", lambda one: len(one.warnings)),
-    "pending_proposals": ("Proposals that wait for a person.", lambda one: one.pending),
-    "last_dream_timestamp_seconds": ("When a dream last committed.", lambda one: _epoch(one.last_dream_at)),
-    "last_night_timestamp_seconds": ("When a night last committed.", lambda one: _epoch(one.last_night_at)),
-    "daily_budget_tokens": ("The budget for each UTC day.", lambda one: one.daily_tokens),
-    "today_tokens": ("Tokens used today.", lambda one: one.today.prompt_tokens + one.today.completion_tokens),
-}
-_COUNTERS: dict[str, tuple[str, Reading]] = {
-    "model_calls": ("Paid requests to the model.", lambda one: one.total.calls),
-    "prompt_tokens": ("Tokens sent to the model.", lambda one: one.total.prompt_tokens),
-    "completion_tokens": ("Tokens that the model wrote.", lambda one: one.total.completion_tokens),
-    "cost_dollars": ("What the calls cost, where the price is known.", lambda one: one.total.cost),
-}
+_NO_OUTCOMES, _NO_USAGE = Outcomes(**dict.fromkeys(Outcomes.model_fields, 0)), Usage()
+_UNFINISHED = JobRow.status.in_((JobStatus.QUEUED, JobStatus.RUNNING))
 
 
-def status(runtime: Runtime, within: Sequence[str] = ()) -> list[ProjectStatus]:
-    """Of the projects `within`; none means all."""
+def status(runtime: Runtime, within: Sequence[str] = (), *, polled: bool = False) -> list[ProjectStatus]:
+    """Of the projects `within`; none means all. A `polled` status tries a write only when there is cause to."""
+    now, settings = runtime.clock(), runtime.settings
+    unwritable = write_problem(runtime.store, only_on_a_sign=polled)
+    query = _facts().where(ProjectRow.name.in_(within)) if within else _facts()
     with runtime.store.read() as db:
-        names = [name for name in projects.names(db) if not within or name in within]
-        return [status_of(db, name, runtime.settings, runtime.clock()) for name in names]
+        rows = db.connection().execute(query, {"now": now, "lately": now - STALLED}).mappings()
+        found, outcomes = [dict(row) for row in rows], _outcomes(db, within)
+        today, total = spend.by_project(db, within, spend.midnight(now)), spend.by_project(db, within)
+        for facts in found:
+            name = facts["project"]
+            facts["outcomes"] = outcomes.get(name, _NO_OUTCOMES)
+            facts["today"], facts["total"] = today.get(name, _NO_USAGE), total.get(name, _NO_USAGE)
+            facts["daily_tokens"] = settings.daily_tokens if facts["daily_tokens"] is None else facts["daily_tokens"]
+            facts["warnings"] = [one for one in (unwritable, *_warnings(db, facts, settings, now)) if one]
+    return [ProjectStatus.model_validate(facts) for facts in found]
 
 
-def status_of(db: Session, project: str, settings: Settings, now: datetime) -> ProjectStatus:
-    health = queue.health(db, project, now)
-    dreams = _latest(db, project, "dream", BARREN_DREAMS)
-    nights = _latest(db, project, "nightly", BARREN_NIGHTS)
-    warnings = [
-        health.failed and f"Failed jobs: {health.failed}. See `dreaming jobs failed`.",
-        health.paused and f"Work is paused. {health.paused}",
-        _stalled(db, health, now),
-        _jobless(db, project),
-        _barren_dreams(dreams),
-        _barren_nights(db, nights),
-    ]
-    return ProjectStatus(
-        **health.model_dump(),
-        pending=db.scalar(select(func.count(ChangeRow.id)).filter_by(project=project, state=State.PENDING)) or 0,
-        outcomes=_outcomes(db, project),
-        last_dream_at=dreams[0].at if dreams else None,
-        last_night_at=nights[0].at if nights else None,
-        daily_tokens=projects.settings_of(db, project, settings).daily_tokens,
-        today=spend.today(db, project, now),
-        total=spend.usage(db, project),
-        warnings=[warning for warning in warnings if isinstance(warning, str) and warning],
-    )
+def _warnings(db: Session, facts: dict[str, Any], settings: Settings, now: datetime) -> Iterator[str | None]:
+    if facts["failed"]:
+        yield f"Failed jobs: {facts['failed']}. See `dreaming jobs failed`."
+    if facts["paused"]:
+        yield f"Work is paused. {facts['paused']}"
+    elif facts["stalled"]:
+        yield "Jobs are due and none has started for 5 minutes. Check `dreaming serve` or `dreaming worker`."
+    if facts["jobless"]:
+        yield f"Stored sessions whose dream failed: {facts['jobless']}. Run `dreaming dream` again."
+    if facts["scheduled"]:
+        yield _off_schedule(facts, settings, now)
+    if facts["barren_dreams"]:
+        yield _barren_dreams(_latest(db, facts["project"], "dream", BARREN_DREAMS))
+    if facts["barren_nights"]:
+        yield _barren_nights(db, _latest(db, facts["project"], "nightly", BARREN_NIGHTS))
 
 
-def _outcomes(db: Session, project: str) -> Outcomes:
-    sums = [func.coalesce(func.sum(getattr(MemoryRow, name)), 0).label(name) for name in Outcomes.model_fields]
-    active = select(*sums).where(MemoryRow.project == project, MemoryRow.status == Status.ACTIVE)
-    return Outcomes.model_validate(db.execute(active).one())
+@cache
+def _facts() -> Select[*tuple[Any, ...]]:
+    """One row for each project."""
+    now, lately, jobs = bindparam("now", type_=Moment), bindparam("lately", type_=Moment), select(JobRow.id)
+    overdue, recent = _its(jobs, _UNFINISHED, JobRow.due_at < lately), _its(jobs, JobRow.started_at > lately)
+    alive = _its(jobs, JobRow.status == JobStatus.RUNNING, JobRow.due_at > now)
+    nights = (JobRow.kind == JobKind.NIGHTLY, ~JobRow.key.startswith(ON_REQUEST))
+    its_job = select(JobRow.id).filter_by(project=SessionRow.project, kind=JobKind.DREAM, key=SessionRow.id).exists()
+    changed = or_(_counted(State.APPLIED), _counted(State.PENDING))
+    first_dream, first_night = _run(RunRow.id, "dream", BARREN_DREAMS), _run(RunRow.id, "nightly", BARREN_NIGHTS)
+    columns = {
+        "project": ProjectRow.name,
+        **{name: getattr(ProjectRow, name) for name in ("daily_tokens", "schedule", "timezone")},
+        **{one: _count(JobRow, JobRow.status == one) for one in ("queued", "running", "failed")},
+        "oldest_at": _its(select(func.min(JobRow.queued_at)), _UNFINISHED),
+        "paused": _its(select(JobRow.error).limit(1), JobRow.status == JobStatus.QUEUED, JobRow.paused_until > now),
+        "stalled": and_(overdue.exists(), ~alive.exists(), ~recent.exists()),
+        "scheduled": _its(select(func.max(JobRow.key)), *nights),
+        "pending": _count(ChangeRow, ChangeRow.state == State.PENDING),
+        "jobless": _count(SessionRow, SessionRow.error.is_not(None), ~its_job),
+        "last_dream_at": _run(RunRow.at, "dream"),
+        "last_night_at": _run(RunRow.at, "nightly"),
+        "barren_dreams": case((first_dream.is_not(None), ~_ran("dream", first_dream, changed))),
+        # Quiet nights are healthy while dreams are learning, and in a project that nobody works on.
+        "barren_nights": case(
+            (~_ran("dream", first_night), False),
+            (_ran("dream", first_night, _counted(State.APPLIED)), False),
+            else_=~_ran("nightly", first_night, changed),
+        ),
+    }
+    values = (one.scalar_subquery() if isinstance(one, Select) else one for one in columns.values())
+    return select(*(value.label(name) for name, value in zip(columns, values, strict=True))).order_by(ProjectRow.name)
+
+
+def _its(query: Select[Any], *filters: ColumnElement[bool], of: Any = JobRow) -> Select[Any]:
+    """The query, on those rows of the table `of` that belong to the outer query's project."""
+    return query.where(of.project == ProjectRow.name, *filters).correlate(ProjectRow)
+
+
+def _count(table: Any, *filters: ColumnElement[bool]) -> Select[Any]:
+    return _its(select(func.count()).select_from(table), *filters, of=table)
+
+
+def _run(column: Any, kind: str, back: int = 1) -> ColumnElement[Any]:
+    """A column of the project's latest run of that kind, or of the one that is `back` from the end."""
+    latest = select(column).order_by(RunRow.id.desc()).offset(back - 1).limit(1)
+    return _its(latest, RunRow.kind == kind, of=RunRow).scalar_subquery()
+
+
+def _ran(kind: str, since: ColumnElement[Any], *filters: ColumnElement[bool]) -> ColumnElement[bool]:
+    return _its(select(RunRow.id), RunRow.kind == kind, RunRow.id >= since, *filters, of=RunRow).exists()
+
+
+def _counted(name: str) -> ColumnElement[bool]:
+    found: ColumnElement[bool] = RunRow.counts[str(name)].as_integer() > 0
+    return found
+
+
+def _outcomes(db: Session, within: Sequence[str]) -> dict[str, Outcomes]:
+    sums = [func.sum(getattr(MemoryRow, name)).label(name) for name in Outcomes.model_fields]
+    active = select(MemoryRow.project, *sums).where(MemoryRow.status == Status.ACTIVE).group_by(MemoryRow.project)
+    rows = db.connection().execute(active.where(MemoryRow.project.in_(within)) if within else active)
+    return {name: Outcomes(**dict(zip(Outcomes.model_fields, counts, strict=True))) for name, *counts in rows}
+
+
+def _off_schedule(facts: dict[str, Any], settings: Settings, now: datetime) -> str | None:
+    """For a project whose nights a service has scheduled before."""
+    scheduled = datetime.fromisoformat(facts["scheduled"])
+    if scheduled > now + CLOCK_SLACK:
+        return f"A nightly pass is dated {scheduled:%Y-%m-%d}, in the future. Check the clocks of all hosts."
+    due = _last_night(facts["schedule"] or settings.schedule, facts["timezone"] or settings.timezone, now - STALLED)
+    if due and due > scheduled:
+        return f"No nightly pass has been scheduled since {scheduled:%Y-%m-%d}. Check `dreaming serve` or the workers."
+    return None
+
+
+@lru_cache(maxsize=64)
+def _last_night(schedule: str, timezone: str, now: datetime) -> datetime | None:
+    return last_night(Settings(schedule=schedule, timezone=timezone), now)
 
 
 def _latest(db: Session, project: str, kind: str, count: int) -> Sequence[RunRow]:
@@ -83,31 +153,7 @@ def _latest(db: Session, project: str, kind: str, count: int) -> Sequence[RunRow
     return db.scalars(runs.order_by(RunRow.id.desc()).limit(count)).all()
 
 
-def _stalled(db: Session, health: QueueHealth, now: datetime) -> str | None:
-    unfinished = JobRow.status.in_((JobStatus.QUEUED, JobStatus.RUNNING))
-    overdue = select(JobRow.id).where(JobRow.project == health.project, unfinished, JobRow.due_at < now - STALLED)
-    alive = select(JobRow.id).where(
-        JobRow.project == health.project, JobRow.status == JobStatus.RUNNING, JobRow.due_at > now
-    )
-    recent = select(JobRow.id).where(JobRow.project == health.project, JobRow.started_at > now - STALLED)
-    if health.paused or not db.scalar(select(overdue.exists() & ~alive.exists() & ~recent.exists())):
-        return None
-    return "Jobs are due and none has started for 5 minutes. Check `dreaming serve` or `dreaming worker`."
-
-
-def _jobless(db: Session, project: str) -> str | None:
-    """Sessions that the `dream` command stored and failed on."""
-    with_job = select(JobRow.key).filter_by(project=project)
-    failed = select(func.count(SessionRow.id)).where(
-        SessionRow.project == project, SessionRow.error.is_not(None), SessionRow.id.not_in(with_job)
-    )
-    count = db.scalar(failed)
-    return f"Stored sessions whose dream failed: {count}. Run `dreaming dream` again." if count else None
-
-
-def _barren_dreams(dreams: Sequence[RunRow]) -> str | None:
-    if len(dreams) < BARREN_DREAMS or _changed_anything(dreams):
-        return None
+def _barren_dreams(dreams: Sequence[RunRow]) -> str:
     return (
         f"The last {len(dreams)} dreams learned nothing: {_sum(dreams, 'candidates')} candidates, "
         f"{_sum(dreams, 'verified')} verified, {_sum(dreams, 'dropped')} dropped. "
@@ -115,53 +161,14 @@ def _barren_dreams(dreams: Sequence[RunRow]) -> str | None:
     )
 
 
-def _barren_nights(db: Session, nights: Sequence[RunRow]) -> str | None:
-    """Quiet nights are healthy while dreams are learning, and in a project that nobody works on."""
-    if len(nights) < BARREN_NIGHTS or _changed_anything(nights):
-        return None
-    since = select(RunRow).filter_by(project=nights[0].project, kind="dream").where(RunRow.id > nights[-1].id)
-    dreams = db.scalars(since.order_by(RunRow.id.desc()).limit(1000)).all()
-    if not dreams or _sum(dreams, State.APPLIED):
-        return None
+def _barren_nights(db: Session, nights: Sequence[RunRow]) -> str:
+    since = select(func.count(RunRow.id)).filter_by(project=nights[0].project, kind="dream")
+    dreams = db.scalar(since.where(RunRow.id > nights[-1].id))
     return (
-        f"The last {len(nights)} nights changed nothing, and no lesson of their {len(dreams)} dreams "
+        f"The last {len(nights)} nights changed nothing, and no lesson of their {dreams} dreams "
         f"was applied; {nights[0].counts.get('waiting', 0)} proposals wait. See `dreaming review`."
     )
 
 
-def _changed_anything(runs: Sequence[RunRow]) -> bool:
-    return bool(_sum(runs, State.APPLIED) or _sum(runs, State.PENDING))
-
-
 def _sum(runs: Sequence[RunRow], name: str) -> int:
     return sum(run.counts.get(name, 0) for run in runs)
-
-
-@dataclass(frozen=True)
-class ProjectMetrics:
-    """Statuses as Prometheus metrics. They come from the database, so any API process speaks for all the workers."""
-
-    projects: Sequence[ProjectStatus]
-    now: datetime
-
-    def collect(self) -> Iterator[Metric]:
-        jobs = GaugeMetricFamily("dreaming_jobs", "Jobs that are not done.", labels=["project", "status"])
-        for one in self.projects:
-            for state in (JobStatus.QUEUED, JobStatus.RUNNING, JobStatus.FAILED):
-                jobs.add_metric([one.project, state], getattr(one, state))
-        yield jobs
-        gauges = {"oldest_job_seconds": ("The oldest unfinished job's age.", self._age)} | _GAUGES
-        for kind, table in ((GaugeMetricFamily, gauges), (CounterMetricFamily, _COUNTERS)):
-            for name, (about, read) in table.items():
-                family = kind(f"dreaming_{name}", about, labels=["project"])
-                for one in self.projects:
-                    if (value := read(one)) is not None:
-                        family.add_metric([one.project], float(value))
-                yield family
-
-    def _age(self, project: ProjectStatus) -> float:
-        return (self.now - (project.oldest_at or self.now)).total_seconds()
-
-
-def _epoch(moment: datetime | None) -> float | None:
-    return moment.timestamp() if moment else None

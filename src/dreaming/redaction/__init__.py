@@ -29,6 +29,14 @@ def redact(text: str) -> str:
     return text
 
 
+def redact_start(text: str, most: int) -> str:
+    """The first `most` characters of the redacted text, at a cost that does not grow with the rest."""
+    start = text[: 16 * most]
+    if len(start) < len(text):
+        start = start.rsplit(maxsplit=1)[0] if start.strip() else ""  # Half a secret may not look like one.
+    return redact(start).strip()[:most]
+
+
 @cache
 def _triggers() -> tuple[Scanner, dict[str, list[Rule]]]:
     rules = defaultdict(list)

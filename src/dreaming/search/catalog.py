@@ -1,6 +1,7 @@
 """Each project's search indexes, kept level with the database."""
 
 import threading
+import time
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, cast
@@ -12,6 +13,9 @@ from dreaming.search.index import Index
 from dreaming.store.sessions import private_to
 from dreaming.store.tables.memory import MemoryRow, ProjectRow
 from dreaming.store.tables.sessions import SessionRow
+
+IDLE_SECONDS = 3600
+"""An index that nobody has asked for this long is dropped, and is built again when somebody does."""
 
 
 def _news(row: type[MemoryRow | SessionRow], columns: str) -> Select[*tuple[Any, ...]]:
@@ -50,13 +54,15 @@ class _Shelf:
     epoch: str | None = None
     revision: int = -1
     index: Index = field(default_factory=Index)
+    used_at: float = 0
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
 class Catalog:
     """Ask for an index before writing in the same transaction: no other thread may see uncommitted rows."""
 
-    def __init__(self) -> None:
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock, self._evicted_at = clock, clock()
         self._shelves: dict[tuple[str, object], _Shelf] = {}
 
     def memories(self, db: Session, project: str) -> Index:
@@ -70,6 +76,8 @@ class Catalog:
         if epoch is None:
             return Index()
         shelf = self._shelves.setdefault((project, since), _Shelf())
+        shelf.used_at = self._clock()
+        self._evict_idle(shelf.used_at)
         with shelf.lock:
             if shelf.epoch != epoch:
                 shelf.epoch, shelf.revision, shelf.index = epoch, -1, Index()
@@ -79,6 +87,13 @@ class Catalog:
                 newest = max(newest, item.revision)
             shelf.revision = newest
             return shelf.index
+
+    def _evict_idle(self, now: float) -> None:
+        if now - self._evicted_at > 60:
+            self._evicted_at = now
+            for key, shelf in list(self._shelves.items()):
+                if now - shelf.used_at > IDLE_SECONDS:
+                    self._shelves.pop(key, None)
 
 
 def _memories_since(db: Session, project: str, revision: int) -> Iterable[_Item]:

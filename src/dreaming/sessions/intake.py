@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from dreaming.errors import Throttled
 from dreaming.runtime import Runtime
 from dreaming.scope import NAME_LIMIT, Scope
 from dreaming.store import sessions
-from dreaming.store.jobs import enqueue_dream
+from dreaming.store.jobs import enqueue_dream, has_room
 from dreaming.transcripts.model import Transcript
 
 
@@ -17,7 +18,11 @@ def accept(
 ) -> dict[str, str]:
     """Each session's id with its job's, the one called `name` first. All are stored, or none."""
     jobs = {}
-    with runtime.store.write() as db:
+    with runtime.store.write(urgent=True) as db:
+        if not has_room(db, scope.project, name, limit := runtime.settings.queue_limit):
+            raise Throttled(
+                f"Project {scope.project} has {limit:,} jobs waiting (DREAMING_QUEUE_LIMIT). Send it later."
+            )
         now = runtime.clock()
         for transcript in _named(name, transcripts):
             session = sessions.receive(db, scope, transcript, now, ended_at)

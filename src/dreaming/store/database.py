@@ -1,6 +1,5 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
-import threading
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -15,6 +14,7 @@ from sqlalchemy.orm import Session
 from dreaming.errors import BadInput, Unavailable
 from dreaming.settings import Settings
 from dreaming.store import migrations
+from dreaming.store.writers import Writers
 
 
 class Store:
@@ -22,8 +22,9 @@ class Store:
         self.engine = _connect(_parse(url))
         self._writer = self.engine.execution_options(writing=True)
         self._hasty = _hasty(self.engine)
-        # SQLite has one writer. Threads queue here in order, which its own busy handler does not do.
-        self._turn = threading.RLock() if self.engine.name == "sqlite" else nullcontext()
+        self._writers = Writers(str(self.engine.url.database)) if self.engine.name == "sqlite" else None
+        self.write_failed = False
+        """Set when a write fails in this process, and cleared by `ops.doctor.write_problem`."""
 
     @classmethod
     def at(cls, settings: Settings) -> "Store":
@@ -51,10 +52,20 @@ class Store:
             yield db
 
     @contextmanager
-    def write(self) -> Iterator[Session]:
-        """One transaction, committed at the end. Never hold it during a model call."""
-        with self._turn, self._explained(), Session(self._writer, expire_on_commit=False) as db, db.begin():
-            yield db
+    def write(self, *, urgent: bool = False) -> Iterator[Session]:
+        """One transaction, committed at the end. Never hold it during a model call.
+
+        An `urgent` one may run in the middle of a long run, so it must not touch memory. See `Writers`.
+        """
+        turn = self._writers.turn(urgent) if self._writers else nullcontext()
+        info = {"writers": self._writers}
+        try:
+            with self._explained(), turn, Session(self._writer, expire_on_commit=False, info=info) as db:
+                yield db
+                db.commit()
+        except Unavailable:
+            self.write_failed = True
+            raise
 
     @contextmanager
     def write_if_free(self) -> Iterator[Session]:
@@ -79,10 +90,7 @@ class Store:
         try:
             yield
         except (DatabaseError, InterfaceError, PoolTimeout) as error:
-            # SQLite reports a damaged file as the base class; the other subclasses are our own bugs.
-            if type(error) is not DatabaseError and not isinstance(
-                error, OperationalError | InterfaceError | PoolTimeout
-            ):
+            if not _is_outage(error):
                 raise
             cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
             place = self.engine.url.set(query={}).render_as_string(hide_password=True)
@@ -94,6 +102,20 @@ def lock(db: Session, name: str, *, shared: bool = False) -> None:
     if db.get_bind().dialect.name == "postgresql":
         take = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock
         db.execute(select(take(zlib.crc32(name.encode()))))
+
+
+def give_way(db: Session) -> bool:
+    """If an urgent write waits on SQLite, commit and let it through. Returns whether the transaction was split."""
+    writers: Writers | None = db.info.get("writers")
+    return writers is not None and writers.give_way(db.commit)
+
+
+def _is_outage(error: Exception) -> bool:
+    """The other kinds of error are our own bugs. SQLite reports a damaged file as the base class."""
+    read_only = getattr(getattr(error, "orig", None), "sqlstate", None) == "25006"  # As after a failover.
+    return (
+        read_only or type(error) is DatabaseError or isinstance(error, OperationalError | InterfaceError | PoolTimeout)
+    )
 
 
 def _parse(url: str | URL) -> URL:
@@ -118,7 +140,8 @@ def _connect(url: URL) -> Engine:
             pool_pre_ping=True,
             pool_size=10,
             max_overflow=10,
-            connect_args={"connect_timeout": 5},
+            # Behind PgBouncer, a prepared statement would be missing from the next transaction's connection.
+            connect_args={"connect_timeout": 5, "prepare_threshold": None},
         )
     _create_private(Path(str(url.database)))
     engine = create_engine(url, hide_parameters=True, pool_size=10, max_overflow=-1, connect_args={"timeout": 120})
@@ -147,11 +170,12 @@ def _create_private(file: Path) -> None:
         if file.exists():
             return
         file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with tempfile.NamedTemporaryFile(dir=file.parent) as fresh:
-            with closing(sqlite3.connect(fresh.name)) as connection:
+        with tempfile.TemporaryDirectory(dir=file.parent) as folder:  # Windows cannot reopen a temporary file.
+            (fresh := Path(folder, file.name)).touch(0o600)
+            with closing(sqlite3.connect(fresh)) as connection:
                 connection.execute("PRAGMA journal_mode=WAL")
             with suppress(OSError):  # Another process won, or links are not supported and SQLite makes it.
-                file.hardlink_to(fresh.name)
+                file.hardlink_to(fresh)
     except OSError as error:
         raise BadInput(f"Cannot make the database {file}: {error.strerror}. Check DREAMING_HOME.") from error
 

@@ -25,7 +25,8 @@ _SERVED = update(MemoryRow).where(MemoryRow.id.in_(bindparam("ids")))
 _STALE = or_(MemoryRow.used_at.is_(None), MemoryRow.used_at < bindparam("lately"))
 _USE = _SERVED.where(_STALE).values(used_at=bindparam("now"))
 _KNOWN = select(DeliveryRow.memory_id).filter_by(project=bindparam("place"), session_id=bindparam("to"))
-_GIVE = _SERVED.where(MemoryRow.id.not_in(_KNOWN)).values(given=MemoryRow.given + 1).returning(MemoryRow.id)
+_NEW = select(MemoryRow.id).where(MemoryRow.id.in_(bindparam("ids")), MemoryRow.id.not_in(_KNOWN)).with_for_update()
+_GIVE = _SERVED.values(given=MemoryRow.given + 1)
 _OF_SESSION = update(DeliveryRow).filter_by(project=bindparam("place"), session_id=bindparam("to"))
 _AGAIN = _OF_SESSION.where(DeliveryRow.memory_id.in_(bindparam("ids")), ~DeliveryRow.in_context).values(in_context=True)
 
@@ -80,12 +81,13 @@ def record(db: Session, delivery: Delivery) -> None:
     if delivery.session_id is None:
         return
     given = {"ids": ids, "place": scope.project, "to": delivery.session_id}
-    counted = connection.scalars(_GIVE, given).all()
+    counted = connection.scalars(_NEW, given).all()
     if len(counted) < len(ids):
         connection.execute(_AGAIN, given)
     whose = {"project": scope.project, "session_id": delivery.session_id, "user": scope.user}
     shared = whose | {"at": delivery.at, "searched": delivery.searched}
     if rows := [shared | {"memory_id": one, "version": delivery.versions[one]} for one in counted]:
+        connection.execute(_GIVE, {"ids": counted})
         connection.execute(insert(DeliveryRow), rows)
 
 

@@ -20,6 +20,12 @@ from dreaming.vocabulary import JobKind, JobStatus
 _DREAM_OF = select(JobRow.id, JobRow.status, JobRow.started_at).filter_by(
     project=bindparam("project"), kind=JobKind.DREAM, key=bindparam("key")
 )
+_QUEUED_AT = (
+    select(JobRow.status)
+    .filter_by(project=bindparam("project"), status=JobStatus.QUEUED)
+    .offset(bindparam("last"))
+    .limit(1)
+)
 
 
 def enqueue_dream(db: Session, session: SessionRow, now: datetime) -> str:
@@ -36,6 +42,12 @@ def enqueue_dream(db: Session, session: SessionRow, now: datetime) -> str:
     if session.dreamed_turns < session.turn_count and (job.status == JobStatus.DONE or grew_since_failing):
         db.execute(update(JobRow).filter_by(id=job.id, status=job.status).values(afresh(now)))
     return str(job.id)
+
+
+def has_room(db: Session, project: str, session_id: str, limit: int) -> bool:
+    """A session that has its job already needs no room."""
+    names = {"project": project, "key": session_id, "last": limit - 1}
+    return not (limit and db.connection().scalar(_QUEUED_AT, names)) or bool(db.connection().scalar(_DREAM_OF, names))
 
 
 def add(db: Session, project: str, kind: JobKind, key: str, now: datetime) -> JobRow:
@@ -96,7 +108,7 @@ def health(db: Session, project: str, now: datetime) -> QueueHealth:
 def _restart(db: Session, chosen: ColumnElement[bool], now: datetime) -> int:
     paused = and_(JobRow.status == JobStatus.QUEUED, JobRow.paused_until.is_not(None))
     stuck = update(JobRow).where(chosen, or_(JobRow.status == JobStatus.FAILED, paused))
-    return len(db.scalars(stuck.values(afresh(now)).returning(JobRow.id)).all())
+    return db.connection().execute(stuck.values(afresh(now))).rowcount
 
 
 def _within(projects: Sequence[str]) -> ColumnElement[bool]:

@@ -1,9 +1,9 @@
 """The one place that writes memory, always together with its log rows."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
@@ -11,10 +11,13 @@ from sqlalchemy.orm import Session
 from dreaming.errors import NotFound
 from dreaming.store import projects, revisions
 from dreaming.store.base import new_id
+from dreaming.store.database import give_way
 from dreaming.store.operations import Edit, Operation
 from dreaming.store.tables.memory import ChangeRow, MemoryRow, RevisionRow, RunRow, StepRow
 from dreaming.vocabulary import Op, Origin, State, Status
 
+T = TypeVar("T")
+_ALL_AT_ONCE = 25
 _RISK = {Op.SUPERSEDE: 40, Op.ARCHIVE: 35, Op.RESCOPE: 35, Op.EDIT: 30, Op.MERGE: 25, Op.REFINE: 20}
 
 
@@ -34,6 +37,20 @@ class Ledger:
         self.db.add(run)
         self.db.flush()
         return run
+
+    def paced(self, items: Collection[T]) -> Iterator[T]:
+        """The items of a run that may be long. If they are many, what is done may be committed between two of them.
+
+        Use it only where running again would finish what a crash left half done.
+        """
+        for item in items:
+            if len(items) > _ALL_AT_ONCE:
+                self.give_way()
+            yield item
+
+    def give_way(self) -> None:
+        if give_way(self.db):
+            self.project.revision += 1  # An index may have read the committed part, and asks only for what is newer.
 
     def memory(self, memory_id: str) -> MemoryRow:
         memory = self.db.get(MemoryRow, memory_id)

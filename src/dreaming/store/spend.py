@@ -21,6 +21,13 @@ def usage(db: Session, project: str, *filters: ColumnElement[bool]) -> Usage:
     return _usage(db.execute(_TOTALS.where(CallRow.project == project, *filters)).one())
 
 
+def by_project(db: Session, within: Sequence[str], since: datetime | None = None) -> dict[str, Usage]:
+    """Of the projects `within` that made a call; none means all."""
+    filters = [*([CallRow.project.in_(within)] if within else []), *([CallRow.at >= since] if since else [])]
+    rows = db.connection().execute(_TOTALS.add_columns(CallRow.project).where(*filters).group_by(CallRow.project))
+    return {row[-1]: _usage(row[:-1]) for row in rows}
+
+
 def _usage(totals: Sequence[Any]) -> Usage:
     calls, priced, chars, prompt, completion, cost = totals
     return Usage(

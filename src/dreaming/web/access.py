@@ -66,6 +66,7 @@ def visit_of(request: Request, bearer: Bearer) -> Visit:
         caller = tokens.caller_of(db, tokens.digest(bearer.credentials), runtime.settings.admin_token)
     if caller is None:
         raise Unauthorized("The token is wrong or has been revoked.")
+    request.app.state.rate_limit.admit(tokens.digest(bearer.credentials))
     return Visit(runtime, replace(caller, assumed_user=unquote(request.headers.get(DEFAULT_USER, "")) or None))
 
 

@@ -15,6 +15,7 @@ from dreaming.web.console import routes as console
 def create_app(runtime: Runtime) -> FastAPI:
     app = FastAPIOffline(title="Dreaming", version=version("dreaming"), redoc_url=None)
     app.state.runtime = runtime
+    app.state.rate_limit = traffic.RateLimit(runtime.settings.requests_per_minute)
     app.state.wake = lambda: None  # `serve` puts here what starts a queued job.
     app.add_middleware(bodies.BodyLimit)
     app.add_middleware(traffic.Traffic)

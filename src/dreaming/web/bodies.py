@@ -13,9 +13,9 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPBearer
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from dreaming.errors import BadInput, DreamingError, TooLarge
+from dreaming.errors import BadInput, DreamingError, TooLarge, Unavailable
 from dreaming.web.access import visit_of
-from dreaming.web.errors import status_of
+from dreaming.web.errors import detail_of, headers_of, status_of
 
 MB = 1024 * 1024
 WEBHOOK = "/v1/webhooks/session-end"
@@ -23,6 +23,32 @@ WEBHOOK_BYTES = 128 * MB
 """As sent, and again after decompression."""
 OTHER_BYTES = 32 * MB
 ANONYMOUS_BYTES = 1 * MB
+PARSED_BYTES = 160 * MB
+"""What the structure of a body may take in memory. A larger body may take four times its size."""
+
+
+class Weight:
+    """What JSON will take in memory once it is parsed, told from its punctuation while it streams past.
+
+    Size does not bound that: 30 MB of `{},` becomes a gigabyte.
+    """
+
+    _COSTS = ((b"{", 200), (b"[", 100), (b",", 50), (b":", 30))
+
+    def __init__(self) -> None:
+        self._size = self.bytes = 0
+        self._in_string, self._escape = False, b""
+
+    def add(self, chunk: bytes) -> None:
+        self._size += len(chunk)
+        plain = (self._escape + chunk).replace(b"\\\\", b"").replace(b'\\"', b"")
+        self._escape = b"\\" if plain.endswith(b"\\") else b""
+        pieces = plain.split(b'"')
+        outside = b"".join(pieces[self._in_string :: 2])
+        self._in_string ^= len(pieces) % 2 == 0
+        self.bytes += sum(outside.count(mark) * cost for mark, cost in self._COSTS)
+        if self.bytes > max(PARSED_BYTES, 4 * self._size):
+            raise TooLarge("The body holds too many tiny JSON values, which would take far more memory than its size.")
 
 
 class BodyLimit:
@@ -37,7 +63,7 @@ class BodyLimit:
 
 
 def _limited(request: Request, receive: Receive) -> Receive:
-    size, known = 0, False
+    size, known, weight = 0, False, Weight()
 
     async def limited() -> Message:
         nonlocal size, known
@@ -49,10 +75,10 @@ def _limited(request: Request, receive: Receive) -> Receive:
                 await run_in_threadpool(visit_of, request, await HTTPBearer(auto_error=False)(request))
                 known = True
             _check(expected, OTHER_BYTES)
+            weight.add(message.get("body", b""))
         except DreamingError as error:
             # FastAPI turns any other kind of error in reading a body into a 400.
-            status = status_of(error)
-            raise HTTPException(status, None if status == 503 else str(error)) from error
+            raise HTTPException(status_of(error), detail_of(error), headers_of(error)) from error
         return message
 
     return limited
@@ -67,7 +93,10 @@ async def receive_into(file: IO[bytes], request: Request) -> None:
     _check(_declared(request), WEBHOOK_BYTES)
     async for chunk in request.stream():
         _check(file.tell() + len(chunk), WEBHOOK_BYTES)
-        file.write(chunk)
+        try:
+            file.write(chunk)
+        except OSError as error:
+            raise Unavailable(f"A large body cannot be kept in a temporary file: {error.strerror}.") from error
 
 
 def chunks(file: IO[bytes] | gzip.GzipFile) -> Iterator[bytes]:
@@ -95,10 +124,19 @@ def unpacked(file: IO[bytes], encoding: str) -> tuple[IO[bytes] | gzip.GzipFile,
 def parsed(file: IO[bytes] | gzip.GzipFile) -> object:
     file.seek(0)
     data = file.read()
+    weigh(data)
     try:
         return orjson.loads(data)
     except orjson.JSONDecodeError:
         return _parsed_leniently(data)
+
+
+def weigh(data: bytes | str) -> None:
+    """Raises if parsing this would take too much memory."""
+    weight = Weight()
+    for start in range(0, len(data), MB) if len(data) > MB // 2 else ():
+        part = data[start : start + MB]
+        weight.add(part.encode(errors="replace") if isinstance(part, str) else part)
 
 
 def _parsed_leniently(data: bytes) -> object:

@@ -33,10 +33,14 @@ def faults(error: RequestValidationError) -> str:
     return clean("; ".join(found))
 
 
+def headers_of(error: Exception) -> dict[str, str] | None:
+    if isinstance(error, errors.Throttled):
+        return {"Retry-After": str(error.retry_after)}
+    return {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}.get(status_of(error))
+
+
 def refusal(_request: Request, error: Exception) -> JSONResponse:
-    status = status_of(error)
-    headers = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}.get(status)
-    return JSONResponse({"detail": detail_of(error)}, status, headers)
+    return JSONResponse({"detail": detail_of(error)}, status_of(error), headers_of(error))
 
 
 def invalid(_request: Request, error: Exception) -> JSONResponse:

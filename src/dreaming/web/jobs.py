@@ -59,7 +59,7 @@ def replay_job(visit: Visitor, id: str) -> Job:
 @router.get("/status")
 def show_status(visit: Visitor, project: str | None = None) -> Page[ProjectStatus]:
     """Queue, failures, spend, last success and warnings, for one project or for all of the token's."""
-    return Page(items=status(visit.runtime, _projects(visit, Access.AGENT, project)))
+    return Page(items=status(visit.runtime, _projects(visit, Access.AGENT, project), polled=True))
 
 
 @router.get("/sessions/{session_id:path}", tags=["sessions"])

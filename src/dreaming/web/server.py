@@ -39,6 +39,8 @@ def serve(runtime: Runtime, host: str, port: int, concurrency: int) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, server.handle_exit)
     _announce(runtime, host, listener.getsockname()[1])
+    # A request gives up the interpreter at each query and send, and must not wait 5 ms for it each time.
+    sys.setswitchinterval(0.0002)
     gc.freeze()  # Or each full collection walks every imported module, in the middle of some request.
     try:
         server.run([listener])

@@ -10,6 +10,7 @@ from dreaming.errors import BadInput, Unauthorized
 from dreaming.store.tokens import Caller
 
 TOLERANCE_SECONDS = 300
+LEAST_KEY_BYTES = 24
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,9 @@ def key_of(secret: str) -> bytes:
         key = base64.b64decode(text + "=" * (-len(text) % 4), validate=True)
     except ValueError:
         key = b""
-    if not key:
-        raise BadInput("DREAMING_WEBHOOK_SECRET must be whsec_ and then base64, as from `openssl rand -base64 32`.")
+    if len(key) < LEAST_KEY_BYTES:
+        raise BadInput(
+            f"DREAMING_WEBHOOK_SECRET must be whsec_ and then at least {LEAST_KEY_BYTES} random bytes in base64, "
+            "as from `openssl rand -base64 32`."
+        )
     return key

@@ -1,16 +1,41 @@
-"""A log line and a time for each request. They name its route, as a path or query can hold text."""
+"""Requests: how many a token may make, and a log line and a time for each, which name no path or query."""
 
 import logging
+import math
+import threading
 import time
+from collections.abc import Hashable
 
 from prometheus_client import Histogram
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from dreaming.errors import Throttled
+
 log = logging.getLogger(__name__)
 SECONDS = Histogram("dreaming_request_seconds", "Time to answer, in this process.", ["route", "status"], registry=None)
 _POLLED = ("/healthz", "/readyz", "/metrics")
 _HUNG_UP = 499
+
+
+class RateLimit:
+    """Each sender has an allowance of one minute's requests, which refills evenly."""
+
+    def __init__(self, per_minute: int) -> None:
+        self._per_minute, self._lock = per_minute, threading.Lock()
+        self._refilled_at: dict[Hashable, float] = {}
+
+    def admit(self, sender: Hashable) -> None:
+        """`sender` must be authenticated, so that strangers cannot fill the table."""
+        if not self._per_minute:
+            return
+        with self._lock:
+            now = time.monotonic()
+            refilled_at = max(now, self._refilled_at.get(sender, now)) + 60 / self._per_minute
+            if (wait := refilled_at - now - 60) > 0.001:
+                limit = f"{self._per_minute:,} requests a minute (DREAMING_REQUESTS_PER_MINUTE)"
+                raise Throttled(f"Your token is past its {limit}. Try again later.", retry_after=math.ceil(wait))
+            self._refilled_at[sender] = refilled_at
 
 
 class Traffic:

@@ -96,10 +96,14 @@ def _sender(request: Request, bearer: Bearer) -> Caller | Signature:
 
 def _store(request: Request, sender: Caller | Signature, file: IO[bytes]) -> dict[str, str]:
     caller = sender.signer(bodies.chunks(file)) if isinstance(sender, Signature) else sender
+    if isinstance(sender, Signature):
+        request.app.state.rate_limit.admit(caller)
     plain, size = bodies.unpacked(file, request.headers.get("content-encoding", ""))
     with _one_large_body if size > _LARGE else nullcontext():
         body = _validated(bodies.parsed(plain))
         scope = Visit(runtime_of(request), caller).project(Access.AGENT, body.project, body.user, body.agent).scope
+        if isinstance(body.transcript, str):
+            bodies.weigh(body.transcript)  # The text of a file is JSON again, as a rule.
         transcripts = read_payload(body.transcript)
         if not transcripts:
             raise BadInput("transcript: it holds no turns.")
