@@ -59,6 +59,7 @@ def _dream(rows, session, at):
     rows["runs"].append(run | {"counts": counts})
     if session != "s0":
         times = {"ended_at": at, "received_at": at, "dreamed_at": at, "turn_count": 9, "dreamed_turns": 9}
+        times |= {"revision": 1}
         rows["sessions"].append(
             {"id": session, "format": "bench", "marks": b"", "summary": f"Worked on the task of {session}. " * 12}
             | times
@@ -70,7 +71,7 @@ def _lesson(rows, line, number, run_id, session, at, waits, rival):
     status = "proposed" if waits else "archived" if number % 10 == 9 else "active"
     kinds = {"kind": ("convention", "pitfall")[number % 2], "tier": "warm", "origin": "human", "signal": "model"}
     times = {"event_at": at, "created_at": at, "changed_at": at}
-    rows["memories"].append({"id": entry, "text": line, "status": status, "support": 1} | kinds | times)
+    rows["memories"].append({"id": entry, "text": line, "status": status, "support": 1, "revision": 1} | kinds | times)
     quote = {"session_id": session, "turn": 1, "quote": line, "origin": "human", "at": at, "event": entry}
     rows["evidence"].append({"id": new_id("e"), "memory_id": entry} | quote)
     plan = [{"id": one, "version": 0, "values": {}, "absorbs": []} for one in (entry, rival) if one and waits]

@@ -70,6 +70,14 @@ class Scene:
     def active(self):
         return [entry.text for entry in self.memory.memories().items]
 
+    def acting_as(self, name):
+        return Local(self.runtime, self.memory.scope, name)
+
+    def of_user(self, user):
+        scene = Scene(Local(self.runtime, Scope(self.memory.project, user), user), self._model)
+        scene._days, self._days = self._days, self._days + 1
+        return scene
+
     def project(self, name):
         return Scene(Local(self.runtime, Scope(name), "tester"), self._model)
 

@@ -1,30 +1,10 @@
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.console.acts import card, click, keys, told, waiting
 from tests.console.site import MARKUP, RULES, SPACES, TABS
 
 CHANGED_BY_LOOKS = ["color-contrast", "link-in-text-block", "scrollable-region-focusable", "target-size"]
-
-
-def card(page, text):
-    return page.locator("article").filter(has=page.locator(".after", has_text=text))
-
-
-def click(within, name):
-    within.locator("button, summary").filter(has_text=name).filter(visible=True).first.click()
-
-
-def told(page, text):
-    expect(page.get_by_role("status")).to_contain_text(text)
-
-
-def waiting(page, count):
-    expect(page.locator("article")).to_have_count(count)
-
-
-def keys(page, *pressed):
-    for key in pressed:
-        page.keyboard.press(key)
 
 
 def test_a_reviewer_approves_edits_rejects_and_undoes_by_mouse(scene, open_page):
@@ -32,7 +12,7 @@ def test_a_reviewer_approves_edits_rejects_and_undoes_by_mouse(scene, open_page)
     page = open_page(scene.token("reviewer", name="first"))
 
     click(card(page, RULES[0]), "Approve")
-    told(page, "Approved 1 proposal.")
+    told(page, "Approved “Always store prices as integer cents”.")
     # The late half of a double click must not approve the next one.
     card(page, RULES[2]).get_by_role("button", name="Approve").dispatch_event("click", {"detail": 2})
     click(card(page, RULES[1]), "Edit")
@@ -194,7 +174,7 @@ def test_the_inbox_works_without_scripts(scene, open_page):
     click(page.get_by_role("group", name="The selection"), "Reject")
     page.get_by_label("Why reject them?").press("Enter")  # It must not fall through to Approve.
     click(page, "Confirm rejection")
-    told(page, "Rejected 1 proposal.")
+    told(page, "Rejected “Always write commit")
 
     assert (scene.active(), scene.pending()) == ([RULES[0]], [RULES[2]])
 

@@ -1,3 +1,4 @@
+import html
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -83,7 +84,7 @@ def test_an_entry_reported_as_wrong_asks_for_new_words(site, scene):
 
     page = visitor.get("/?signal=agents")
     assert "Yen have no cents." in words(page) and 'data-key="a"' not in page.text
-    fields = {"ids": scene.memory.proposals().items[0].id, "decision": "approve", "reworded": True}
+    fields = {"ids": scene.memory.proposals().items[0].id, "decision": "approve", "shown": RULES[0]}
     visitor.submit("/review", text="Store prices in minor units.", **fields)
 
     assert scene.active() == ["Store prices in minor units."]
@@ -108,7 +109,7 @@ def test_of_reviewers_at_the_same_moment_one_wins(site, scene, database_url):
     with ThreadPoolExecutor() as pool:
         pages = list(pool.map(lambda one: words(one.submit("/review", ids=change.id, decision="approve")), visitors))
 
-    assert sorted("Approved 1" in page for page in pages) == [False, False, False, True]
+    assert sorted("Approved “" in page for page in pages) == [False, False, False, True]
     assert sum("no longer pending" in page for page in pages) == 3
     assert [step.action for step in scene.memory.history(change.id).items] == ["approve", "propose"]
 
@@ -122,7 +123,7 @@ def test_sending_a_decision_twice_changes_nothing(site, scene):
 
 
 def test_an_edit_that_is_refused_gives_back_what_was_typed(site, scene):
-    fields = {"ids": scene.propose(RULES[0]).id, "decision": "approve", "reworded": True}
+    fields = {"ids": scene.propose(RULES[0]).id, "decision": "approve", "shown": RULES[0]}
     visitor = site.signed_in()
 
     long, blank = (visitor.submit("/review", text=text, **fields) for text in ("many words " * 200, " "))
@@ -224,7 +225,7 @@ def test_a_session_shows_its_worklog_its_lessons_and_what_was_dropped(site, scen
 
     assert "Goal Price the loaves. Next Ship." in page and RULES[0] in page
     assert "Dropped Always bake at night. Its quote is not in the session." in page
-    assert "1 proposed 1 dropped" in visitor.read("/sessions", q="loaves")
+    assert "1 waiting 1 dropped" in visitor.read("/sessions", q="loaves")
 
 
 def test_a_quote_outlives_its_transcript(site, scene):
@@ -257,7 +258,7 @@ def test_failed_jobs_are_replayed_under_the_reviewers_name(site, scene, database
     page = words(visitor.submit("/jobs/replay", id=first))
     assert "Queued 1 job again" in page and "Fault 0." not in page and "Fault 1." in page
     site.client(token).post(f"/v1/jobs/{second}/replay").raise_for_status()
-    assert "No failed jobs" in words(visitor.submit("/jobs/replay"))
+    assert "Queued 3 Running 0 Failed 0" in words(visitor.submit("/jobs/replay"))
     assert visitor.read("/runs", kind="replay").count("Replay by night shift") == 3
 
 
@@ -289,11 +290,12 @@ def test_settings_are_saved_refused_and_taken_back(site, scene):
 
     saved = visitor.submit("/settings", policy="auto", daily_tokens="0", schedule="30 1 * * *", timezone="Asia/Tokyo")
     assert "01:30 JST" in words(saved) and scene.memory.configure({}).daily_tokens == 0
-    refused = visitor.submit("/settings", policy="review", schedule="nightly")
+    shown = '{"policy": "auto", "schedule": "30 1 * * *"}'
+    refused = visitor.submit("/settings", policy="review", schedule="nightly", shown=shown)
     assert refused.status_code == 422 and "five cron fields" in words(refused)
     assert scene.memory.configure({}).policy == "auto"
-    undo = dict(re.findall(r'name="(\w+)" value="([^"]*)"', saved.text.partition('id="result"')[2]))
-    visitor.post("/settings", data=undo)
+    undo = re.findall(r'name="(\w+)" value="([^"]*)"', saved.text.partition('id="result"')[2])
+    visitor.post("/settings", data={name: html.unescape(value) for name, value in undo})
     assert scene.memory.configure({}).schedule == "0 3 * * *"
 
 

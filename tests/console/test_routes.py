@@ -111,7 +111,6 @@ def stocked(scene):
         "session": "day/1",
         "session_id": "day/1",
         "text": "Always proof the dough overnight.",
-        "reworded": True,
         "mark": "pin",
         "worklog": {"goal": "Proof the dough."},
         "transcript": [{"role": "user", "content": "Good morning."}],

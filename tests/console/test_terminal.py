@@ -1,3 +1,6 @@
+import json
+
+from dreaming.cli.walk import Walk
 from tests.console.site import ADMIN, MARKUP, RULES, SPACES, TABS
 
 
@@ -35,3 +38,36 @@ def test_the_list_shows_what_would_be_replaced_and_obeys_no_markup(scene, cli):
 
     assert f"- {TABS}" in listing and "2026-03-03" in listing and f'"{SPACES}"' in listing
     assert MARKUP in listing and "Ovens" in listing and "\x1b" not in listing
+
+
+def test_filters_narrow_the_list_and_a_bulk_decision_is_one_run(scene, cli):
+    plain = [scene.propose(rule).id for rule in RULES[:3]]
+    conflict = scene.conflict()
+
+    assert [one["id"] for one in cli.json("review", "list", "--op", "supersede")] == [conflict.id]
+    assert "Nothing was decided" in cli("review", "approve", "--all", input="\n", exit=2).stderr
+    cli("review", "reject", "--all", "--risk", "low", "--search", "PRICES", input="y\n")
+    done = cli("review", "approve", *plain, "--json", exit=1)
+
+    decided = json.loads(done.stdout)
+    assert list(decided["refused"]) == plain[:1] and "1 of 3" in done.stderr
+    assert set(scene.active()) == {TABS, *RULES[1:3]}
+    scene.memory.undo(decided["run_id"])
+    assert scene.active() == [TABS]
+
+
+def test_the_walk_never_undoes_a_colleagues_decision(scene, monkeypatch):
+    first, _ = scene.propose(RULES[0]), scene.propose(RULES[1])
+    second = scene.acting_as("second")
+
+    def answers():
+        yield "a"
+        second.undo(first.id)
+        second.decide(first.id, "approve", text="Store prices in minor units.")
+        yield from "uq"
+
+    typed = answers()
+    monkeypatch.setattr("builtins.input", lambda _: next(typed))
+    Walk(scene.memory, scene.memory.proposals().items[::-1]).run()
+
+    assert scene.active() == ["Store prices in minor units."]

@@ -27,7 +27,8 @@ class Walk:
     def __init__(self, backend: "Backend", proposals: list["Change"]) -> None:
         self._backend, self._total = backend, len(proposals)
         self._left = deque(proposals)
-        self._decided: list[Change] = []
+        self._decided: list[tuple[Change, str]] = []
+        """Each with the run of its decision. Undoing that can never take back a colleague's later one."""
 
     def run(self) -> None:
         with suppress(EOFError, KeyboardInterrupt):
@@ -66,13 +67,17 @@ class Walk:
 
     def _act(self, change: "Change", answer: str) -> None:
         if answer == "undo":
-            self._backend.undo(self._decided[-1].id)
-            self._left.appendleft(self._decided.pop())
+            last, run_id = self._decided.pop()
+            self._backend.undo(run_id)
+            self._left.appendleft(last)
             return
         if answer != "skip":
             line((self._decide(change, answer), "bold"))
-            self._decided.append(change)
+            self._decided.append((change, self._run_of(change)))
         self._left.popleft()
+
+    def _run_of(self, change: "Change") -> str:
+        return self._backend.history(change.id, limit=1).items[0].run_id
 
     def _decide(self, change: "Change", answer: str) -> str:
         if answer == "reject":

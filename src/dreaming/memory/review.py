@@ -110,13 +110,16 @@ def _reject(ledger: Ledger, change: ChangeRow, _text: str, note: str) -> None:
     ledger.step(change, "reject", edits, state=State.REJECTED, decided_by=ledger.actor, note=note)
 
 
-def _keep_both(ledger: Ledger, change: ChangeRow, _text: str, _note: str) -> None:
+def _keep_both(ledger: Ledger, change: ChangeRow, text: str, _note: str) -> None:
     """The new memory is added, or stays, and the old one is left alone."""
     if len(change.plan) != 2:
         raise BadInput(f"Proposal {change.id} does not put one memory in another's place. Approve or reject it.")
     new = ledger.memory(change.memory_id)
     if new.status == Status.PROPOSED:
-        edits, fields = [Edit(new, {"status": Status.ACTIVE})], {"state": State.APPLIED, "op": Op.ADD}
+        words = {"text": text} if text else {}
+        edits, fields = [Edit(new, {"status": Status.ACTIVE, **words})], {"state": State.APPLIED, "op": Op.ADD, **words}
+    elif text:
+        raise BadInput(f"Both sides of {change.id} are in memory already. Keep both, and then edit {new.id}.")
     else:
         edits, fields = [], {"state": State.REJECTED}
     ledger.step(change, "approve" if edits else "reject", edits, decided_by=ledger.actor, note=KEPT_BOTH, **fields)

@@ -21,7 +21,7 @@ def result_of(db: Session, project: str, session_id: str, within: Scope | None =
     job = db.scalar(select(JobRow).filter_by(project=project, kind=JobKind.DREAM, key=session_id))
     dreams = select(RunRow).filter_by(project=project, session_id=session_id, kind="dream")
     run = db.scalar(dreams.order_by(RunRow.id.desc()).limit(1))
-    status, error = _standing(session, job)
+    status, error = standing(session, job)
     return SessionResult(
         id=session.id,
         project=project,
@@ -37,7 +37,8 @@ def result_of(db: Session, project: str, session_id: str, within: Scope | None =
     )
 
 
-def _standing(session: SessionRow, job: JobRow | None) -> tuple[str, str | None]:
+def standing(session: SessionRow, job: JobRow | None) -> tuple[str, str | None]:
+    """Whether a session is `dreamed`, `waiting` or `failed`, and the last error."""
     if session.dreamed_turns >= session.turn_count:
         return "dreamed", None
     if job is None:

@@ -1,6 +1,7 @@
 """Projects, and the settings that one may override."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,15 +21,23 @@ from dreaming.vocabulary import Status
 
 
 def _budget(text: str) -> int:
-    if not 0 <= (tokens := int(text)) <= 2_000_000_000:  # What the column holds.
-        raise ValueError("it must be from 0 to 2000000000")
-    return tokens
+    with suppress(ValueError):
+        # A browser's number field may send 1e6. The upper bound is what the column holds.
+        if (tokens := float(text)).is_integer() and 0 <= tokens <= 2_000_000_000:
+            return int(tokens)
+    raise ValueError("it must be a whole number from 0 to 2000000000")
+
+
+def _schedule(text: str) -> str:
+    if len(text.split()) != 5:  # The parser would read a sixth as seconds.
+        raise ValueError("write five cron fields, such as '0 3 * * *'")
+    return parse.cron(text)
 
 
 OVERRIDES: dict[str, Any] = {
     "policy": parse.policy,
     "daily_tokens": _budget,
-    "schedule": parse.cron,
+    "schedule": _schedule,
     "timezone": parse.time_zone,
 }
 _NAMED = select(ProjectRow.name).filter_by(name=bindparam("name"))

@@ -110,19 +110,42 @@ def proposal_page(db: Session, project: str, *filters: Filter, limit: int, curso
 
 def history_page(db: Session, project: str, about: str | None, *, limit: int, cursor: str | None = None) -> Page[Step]:
     """Newest first: the whole project's steps, or those of one memory, change or run."""
-    query = select(StepRow, ChangeRow).join(ChangeRow).where(StepRow.project == project)
+    query = select(StepRow).where(StepRow.project == project)
     if about:
         query = query.where(_steps_about(about))
     if cursor:
         query = query.where(StepRow.id < cursor)
-    rows = db.execute(query.order_by(StepRow.id.desc()).limit(limit + 1)).all()
-    edits = defaultdict(list)
-    for revision in db.scalars(select(RevisionRow).where(RevisionRow.step_id.in_([step.id for step, _ in rows]))):
+    rows = db.scalars(query.order_by(StepRow.id.desc()).limit(limit + 1)).all()
+    return Page(items=steps(db, rows[:limit]), next=rows[limit - 1].id if len(rows) > limit else None)
+
+
+def steps(db: Session, rows: Sequence[StepRow]) -> list[Step]:
+    edits, change_ids = defaultdict(list), [row.change_id for row in rows]
+    for revision in db.scalars(select(RevisionRow).where(RevisionRow.step_id.in_([row.id for row in rows]))):
         edits[revision.step_id].append(Revision.model_validate(revision))
-    steps = [
-        Step(**_columns(Step, step), op=Op(change.op), text=change.text, edits=edits[step.id]) for step, change in rows
+    moved = {change.id: change for change in db.scalars(select(ChangeRow).where(ChangeRow.id.in_(change_ids)))}
+    later = _rewordings(db, change_ids)
+    return [
+        Step(**_columns(Step, row), **_as_of(row, moved[row.change_id], later[row.change_id]), edits=edits[row.id])
+        for row in rows
     ]
-    return Page(items=steps[:limit], next=steps[limit - 1].id if len(steps) > limit else None)
+
+
+def _rewordings(db: Session, change_ids: list[str]) -> dict[str, list[StepRow]]:
+    """The steps that may have given each change other words or another operation, newest first."""
+    decisions = select(StepRow).where(StepRow.change_id.in_(change_ids), StepRow.action.in_(("approve", "undo")))
+    found = defaultdict(list)
+    for step in db.scalars(decisions.order_by(StepRow.id.desc())):
+        found[step.change_id].append(step)
+    return found
+
+
+def _as_of(step: StepRow, change: ChangeRow, rewordings: list[StepRow]) -> dict[str, Any]:
+    """A change's words and operation as that step left them."""
+    values = {"op": change.op, "text": change.text}
+    for later in (one for one in rewordings if one.id > step.id):
+        values = {name: later.before.get(name, value) for name, value in values.items()}
+    return values
 
 
 def _steps_about(any_id: str) -> Filter:

@@ -10,6 +10,7 @@ from dreaming.errors import DreamingError
 from dreaming.runtime import Runtime
 from dreaming.web import bodies, errors, health, jobs, operations, traffic, upkeep, webhook
 from dreaming.web.console import routes as console
+from dreaming.web.console.rendering import unknown_address
 
 
 def create_app(runtime: Runtime) -> FastAPI:
@@ -21,6 +22,8 @@ def create_app(runtime: Runtime) -> FastAPI:
     app.add_middleware(traffic.Traffic)
     app.add_exception_handler(DreamingError, errors.refusal)
     app.add_exception_handler(RequestValidationError, errors.invalid)
+    app.add_exception_handler(404, unknown_address)
+    app.add_exception_handler(405, unknown_address)
     for routes in (webhook, health, operations, upkeep, jobs, console):
         app.include_router(routes.router)
     return app

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from dreaming.memory.proposals import RISKS
 from dreaming.records import Change, Memory, Step
 from dreaming.store import views
-from dreaming.store.tables.memory import ChangeRow, MemoryRow
+from dreaming.store.tables.memory import ChangeRow, MemoryRow, RevisionRow, StepRow
 from dreaming.text.redline import Piece
 from dreaming.transcripts.model import Turn
 from dreaming.vocabulary import Op, State, Status
 
-RISKS = {"high": range(50, 101), "medium": range(30, 50), "low": range(30)}
 _SIMILAR = 3
 _UNTOLD = ("version", "event_at", "text", "successor", "reason", "origin", "handwritten")
 _DRAFTS = (Status.VOID, Status.PROPOSED, Status.REJECTED)
@@ -30,6 +30,8 @@ class ChangeDiff:
     old: Memory | None
     similar: list[Memory]
     stale: bool
+    original: str
+    """The words that were proposed, which a reviewer may have changed since."""
 
     @property
     def risk(self) -> str:
@@ -60,6 +62,12 @@ class StepDiff:
     after: str | None
 
     @property
+    def reworded_from(self) -> str | None:
+        """The proposal's own words, if this step approved it in others."""
+        drafts = (edit for edit in self.step.edits if edit.before.get("status") == Status.PROPOSED)
+        return next((str(edit.before["text"]) for edit in drafts if "text" in edit.before), None)
+
+    @property
     def moves(self) -> list[tuple[str, object, object]]:
         """What else became of the memory that the change is about."""
         return [
@@ -79,19 +87,35 @@ class Excerpt:
     cut: bool
 
 
+class _Wordings:
+    """What some memories said at any step, worked out backwards from what they say now."""
+
+    def __init__(self, db: Session, memory_ids: set[str]) -> None:
+        self._now = {row.id: row.text for row in _rows(db, memory_ids)}
+        was = RevisionRow.before["text"].as_string()
+        edits = select(RevisionRow.memory_id, RevisionRow.step_id, was).order_by(RevisionRow.step_id)
+        self._edits = db.execute(edits.where(RevisionRow.memory_id.in_(memory_ids), was.is_not(None))).all()
+
+    def after(self, step: Step, memory_id: str | None) -> str | None:
+        later = (was for edited, step_id, was in self._edits if edited == memory_id and step_id > step.id)
+        return next(later, self._now.get(memory_id or ""))
+
+
 def of_changes(db: Session, changes: Sequence[Change]) -> list[ChangeDiff]:
     named = (one for change in changes for one in (change.memory_id, *change.targets[:_SIMILAR]))
     memories = {memory.id: memory for memory in views.memories(db, _rows(db, named))}
     planned = select(ChangeRow.id, ChangeRow.plan).where(ChangeRow.id.in_([one.id for one in changes]))
     versions = {change_id: {edit["id"]: edit["version"] for edit in plan} for change_id, plan in db.execute(planned)}
-    return [_of_change(change, memories, versions[change.id]) for change in changes]
+    originals = _originals(db, [one.id for one in changes if one.decided_by])
+    return [_of_change(one, memories, versions[one.id], originals.get(one.id, one.text)) for one in changes]
 
 
 def of_steps(db: Session, steps: Sequence[Step]) -> list[StepDiff]:
     rows = db.scalars(select(ChangeRow).where(ChangeRow.id.in_([step.change_id for step in steps]))).all()
     changes = {change.id: change for change in views.changes(db, rows)}
-    texts = {row.id: row.text for row in _rows(db, filter(None, (one.replaces for one in changes.values())))}
-    return [StepDiff(step, changes[step.change_id], *_wordings(step, changes[step.change_id], texts)) for step in steps]
+    named = {edit.memory_id for step in steps for edit in step.edits} | {row.memory_id for row in rows}
+    wordings = _Wordings(db, named | {target for row in rows for target in row.targets[:1]})
+    return [StepDiff(step, changes[step.change_id], *_sides(step, changes[step.change_id], wordings)) for step in steps]
 
 
 def excerpt(number: int, turn: Turn, quotes: Sequence[str], room: int) -> Excerpt:
@@ -101,27 +125,33 @@ def excerpt(number: int, turn: Turn, quotes: Sequence[str], room: int) -> Excerp
     return Excerpt(number, turn, shown, shown != pieces)
 
 
-def _of_change(change: Change, memories: dict[str, Memory], versions: dict[str, int]) -> ChangeDiff:
+def _of_change(change: Change, memories: dict[str, Memory], versions: dict[str, int], original: str) -> ChangeDiff:
     similar = [memories[one] for one in change.targets[:_SIMILAR] if change.op == Op.ADD and one in memories]
     moved = any(memories[one].version != version for one, version in versions.items() if one in memories)
     stale = change.state == State.PENDING and moved
-    return ChangeDiff(change, memories[change.memory_id], memories.get(change.replaces or ""), similar, stale)
+    return ChangeDiff(change, memories[change.memory_id], memories.get(change.replaces or ""), similar, stale, original)
 
 
-def _wordings(step: Step, change: Change, texts: dict[str, str]) -> tuple[str | None, str | None]:
-    old = texts.get(change.replaces or "")
+def _originals(db: Session, change_ids: list[str]) -> dict[str, str]:
+    approvals = select(StepRow).where(StepRow.change_id.in_(change_ids)).filter_by(action="approve", undone=False)
+    return {step.change_id: step.before["text"] for step in db.scalars(approvals) if "text" in step.before}
+
+
+def _sides(step: Step, change: Change, wordings: _Wordings) -> tuple[str | None, str | None]:
+    """The wording that a step took out of memory, and the one that it put in."""
     if step.action == "propose":
-        if change.op in (Op.ARCHIVE, Op.FORGET):
-            return change.text, None
-        return (None, None) if old == change.text and change.op == Op.EDIT else (old, change.text)
+        if step.op in (Op.ARCHIVE, Op.FORGET):
+            return step.text, None
+        old = wordings.after(step, change.model_copy(update={"op": step.op}).replaces)
+        return (None, None) if old == step.text and step.op == Op.EDIT else (old, step.text)
     before = after = None
     for edit in step.edits:
-        now = change.text if edit.memory_id == change.memory_id else texts.get(edit.memory_id)
+        now = wordings.after(step, edit.memory_id)
         was, becomes = (side.get("status", Status.ACTIVE) == Status.ACTIVE for side in (edit.before, edit.after))
         if was and (not becomes or ("text" in edit.after and before is None)):
-            before = str(edit.before.get("text", now))
+            before = str(edit.before["text"]) if "text" in edit.before else now
         if becomes and (not was or "text" in edit.after):
-            after = str(edit.after.get("text", now))
+            after = now
     return before, after
 
 

@@ -6,19 +6,20 @@ from datetime import date, datetime, timedelta
 from itertools import accumulate
 from typing import Any
 
-from sqlalchemy import SQLColumnExpression, func, select
+from sqlalchemy import SQLColumnExpression, case, func, select
 from sqlalchemy.orm import Session
 
 from dreaming.records import Usage
 from dreaming.store import spend
-from dreaming.store.tables.memory import ChangeRow, MemoryRow, ProjectRow, RunRow
+from dreaming.store.tables.memory import ChangeRow, MemoryRow, ProjectRow, RevisionRow, RunRow, StepRow
 from dreaming.store.tables.sessions import CallRow
 from dreaming.store.views import Filter
-from dreaming.vocabulary import LISTED, Op, State, Status
+from dreaming.vocabulary import Op, State, Status
 
 DAYS = 30
 _LARGE = 2000
 _KEPT_FOR = timedelta(minutes=1)
+_LESSONS = (Op.ADD, Op.REFINE, Op.SUPERSEDE, Op.MERGE)
 _USES = ("given", "helped", "missed", "wrong")
 
 
@@ -68,22 +69,26 @@ def _count(db: Session, project: str, now: datetime) -> Figures:
 
 
 def _totals(db: Session, project: str) -> tuple[Counter[str], Counter[str]]:
-    sums = select(MemoryRow.tier, func.count(), *(func.sum(getattr(MemoryRow, name)) for name in _USES))
+    """The active memories by tier, and the uses of all: retiring a memory does not unsay it."""
+    groups = (MemoryRow.status, MemoryRow.tier)
+    sums = select(*groups, func.count(), *(func.sum(getattr(MemoryRow, name)) for name in _USES))
     tiers, uses = Counter[str](), Counter[str]()
-    for row in db.execute(sums.filter_by(project=project, status=Status.ACTIVE).group_by(MemoryRow.tier)):
-        tier, count, *counts = list(row)
-        tiers[tier] = count
+    for row in db.execute(sums.filter_by(project=project).group_by(*groups)):
+        status, tier, count, *counts = list(row)
+        tiers[tier] += count if status == Status.ACTIVE else 0
         uses.update(dict(zip(_USES, map(int, counts), strict=True)))
     return tiers, uses
 
 
 def _active(db: Session, project: str, since: datetime, days: list[date], now_active: int) -> dict[date, int]:
-    """A memory counts from the day it was found until, if it is no longer active, the day it last changed."""
-    ours = (MemoryRow.project == project, MemoryRow.status.in_(LISTED))
-    came = _by_day(db, MemoryRow.created_at, func.count(), *ours, MemoryRow.created_at >= since)
-    retired = (MemoryRow.project == project, MemoryRow.status.in_(set(LISTED) - {Status.ACTIVE}))
-    went = _by_day(db, MemoryRow.changed_at, func.count(), *retired, MemoryRow.changed_at >= since)
-    moves = [came[day] - went[day] for day in days]
+    """The active memories at the end of each day, read backwards from the log, so that a past day never changes."""
+    came, went = (
+        case((side["status"].as_string() == Status.ACTIVE, 1), else_=0)
+        for side in (RevisionRow.after, RevisionRow.before)
+    )
+    logged = (StepRow.project == project, StepRow.at >= since, RevisionRow.step_id == StepRow.id)
+    by_day = _by_day(db, StepRow.at, func.sum(came - went), *logged)
+    moves = [by_day[day] for day in days]
     return dict(zip(days, list(accumulate(moves, initial=now_active - sum(moves)))[1:], strict=True))
 
 
@@ -92,15 +97,15 @@ def _funnel(db: Session, project: str, since: datetime) -> dict[str, int]:
     counts = Counter[str]()
     for one in db.scalars(select(RunRow.counts).where(*dreams)):
         counts.update(one)
-    lessons = (ChangeRow.state == State.APPLIED, ChangeRow.op != Op.ARCHIVE)
     # A question about two memories that both stand is not a lesson of its own.
-    own = ChangeRow.key.is_(None) | (ChangeRow.op == Op.ADD)
-    applied = select(func.count(ChangeRow.id)).join(RunRow).where(*dreams, *lessons, own)
+    own = ChangeRow.op.in_(_LESSONS) & (ChangeRow.key.is_(None) | (ChangeRow.op == Op.ADD))
+    tally = select(func.count(ChangeRow.id), func.count(ChangeRow.id).filter(ChangeRow.state == State.APPLIED))
+    new, applied = db.execute(tally.join(RunRow).where(*dreams, own)).one()
     return {
         "Candidates": counts["candidates"],
         "Quote verified": counts["verified"],
-        "Not a repeat or kept out": counts["candidates"] - counts["dropped"],
-        "Applied": db.scalars(applied).one(),
+        "Not a repeat or kept out": new,
+        "Applied": applied,
     }
 
 

@@ -1,17 +1,19 @@
 """The routes that take a form. Each makes one call, and tells the next page what it did."""
 
+import json
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
+from pydantic import BaseModel, Json
 
 from dreaming.errors import BadInput, Conflict
 from dreaming.jobs import retries
 from dreaming.records import Change, Decided
 from dreaming.vocabulary import Access, Decision, Kind, Mark, Op, State
 from dreaming.web.console import queries
-from dreaming.web.console.labels import counted
+from dreaming.web.console.labels import counted, label
 from dreaming.web.console.rendering import PageRoute
-from dreaming.web.console.viewer import Acting, Name, Result, Text, Undo
+from dreaming.web.console.viewer import Acting, Name, Result, Text, Undo, Viewer
 
 router = APIRouter(route_class=PageRoute)
 Version = Annotated[int, Form()]
@@ -19,16 +21,25 @@ Version = Annotated[int, Form()]
 _DECIDED = {"approve": "Approved", "reject": "Rejected", "keep-both": "Kept both sides of"}
 _PROBLEMS_SHOWN = 4
 _CHANGED = {
-    Op.ADD: "Added the memory.",
-    Op.REINFORCE: "That is remembered already, so it counts as more evidence.",
-    Op.FORGET: "Forgot the memory. It stays out, also reworded.",
-    Op.ARCHIVE: "Archived the memory.",
-    Op.RESTORE: "Restored the memory.",
-    Op.PIN: "Pinned the memory.",
-    Op.UNPIN: "Unpinned the memory.",
-    Op.EDIT: "Saved the new wording.",
-    Op.RESCOPE: "Changed whom the memory is for.",
+    Op.ADD: "Added {}.",
+    Op.REINFORCE: "{} is remembered already, so this counts as more evidence.",
+    Op.FORGET: "Forgot {}. It stays out, also reworded.",
+    Op.ARCHIVE: "Archived {}.",
+    Op.RESTORE: "Restored {}.",
+    Op.PIN: "Pinned {}.",
+    Op.UNPIN: "Unpinned {}.",
+    Op.EDIT: "Saved {}.",
+    Op.RESCOPE: "Changed whom {} is for.",
 }
+
+
+class SettingsForm(BaseModel):
+    policy: str = ""
+    daily_tokens: str = ""
+    schedule: str = ""
+    timezone: str = ""
+    shown: Json[dict[str, str]] = {}
+    """The values that the page showed. Only a field that differs from its own is saved."""
 
 
 @router.post("/review")
@@ -37,15 +48,17 @@ def review(
     decision: Annotated[Decision, Form()],
     ids: Annotated[list[Name], Form(default_factory=list, max_length=1000)],
     text: Text = "",
-    reworded: Annotated[bool, Form()] = False,
+    shown: Text = "",
     reason: Text = "",
     back: Text = "",
 ) -> Response:
+    """`text` is a card's edit box, and `shown` is what that held before the reviewer typed."""
     if not ids:
         raise BadInput("Select at least one proposal first.")
-    if reworded != bool(text.strip()) or (reworded and len(ids) > 1):
+    reworded = text.split() != shown.split()
+    if reworded and (not text.strip() or len(ids) > 1):
         raise BadInput("Write the new wording, for one proposal at a time.")
-    decided = viewer.backend.decide_many(ids, decision, text=text.replace("\r\n", "\n"), note=reason)
+    decided = viewer.backend.decide_many(ids, decision, text=text.replace("\r\n", "\n") * reworded, note=reason)
     if decided.refused and reworded:  # Going back would lose what was typed.
         raise Conflict(decided.refused[ids[0]])
     return viewer.done(_decided(decided, decision), back)
@@ -75,7 +88,7 @@ def mark_memory(viewer: Acting, id: str, mark: Mark, version: Version, back: Tex
 @router.post("/undo")
 def undo(viewer: Acting, id: Annotated[Name, Form()], back: Text = "") -> Response:
     undone = viewer.backend.undo(id)
-    message = f"Took back {counted(len(undone.changes), 'change')}."
+    message = f"Took back {_named(undone.changes, 'change')}."
     return viewer.done(Result(message=message, undo=Undo.of(undone.run_id, "Redo")), back)
 
 
@@ -98,17 +111,27 @@ def replay(viewer: Acting, id: Text = "") -> Response:
 
 
 @router.post("/settings")
-def change_settings(
-    viewer: Acting, policy: Text = "", daily_tokens: Text = "", schedule: Text = "", timezone: Text = ""
-) -> Response:
-    backend = viewer.visit.project(Access.ADMIN, viewer.project)
-    typed = {"policy": policy, "daily_tokens": daily_tokens, "schedule": schedule, "timezone": timezone}
-    with viewer.read() as db:
-        own = queries.own_settings(db, viewer.project)
-    changed = {name: text for name, text in typed.items() if text.strip() != own[name]}
+def change_settings(viewer: Acting, form: Annotated[SettingsForm, Form()]) -> Response:
+    backend, before = viewer.visit.project(Access.ADMIN, viewer.project), _own_settings(viewer)
+    typed = {name: text.strip() for name, text in form.model_dump(exclude={"shown"}).items()}
+    changed = {name: text for name, text in typed.items() if text not in (form.shown.get(name, ""), before[name])}
+    if moved := next((name for name in changed if before[name] != form.shown.get(name, "")), None):
+        now = before[moved] or "the server's"
+        raise Conflict(f"Somebody has set the {label(moved).lower()} to {now} since. Nothing was saved, so reload.")
     backend.configure(changed)
-    saved = Result(message="Saved the settings.", undo=Undo(path="/settings", fields=own))
+    after = {name: text for name, text in _own_settings(viewer).items() if name in changed}
+    fields = {name: before[name] for name in changed} | {"shown": json.dumps(after)}
+    saved = Result(message="Saved the settings.", undo=Undo(path="/settings", fields=fields))
     return viewer.done(saved if changed else Result(message="Nothing changed."), viewer.url("/settings"))
+
+
+def _own_settings(viewer: Viewer) -> dict[str, str]:
+    with viewer.read() as db:
+        return queries.own_settings(db, viewer.project)
+
+
+def _named(changes: list[Change], thing: str) -> str:
+    return changes[0].id if len(changes) == 1 else counted(len(changes), thing)
 
 
 def _decided(decided: Decided, decision: Decision) -> Result:
@@ -119,13 +142,12 @@ def _decided(decided: Decided, decision: Decision) -> Result:
         return Result(message="Not done.", problems=problems)
     if decided.run_id is None:
         return Result(message="That was done already, so nothing changed.", problems=problems)
-    message = f"{_DECIDED[decision]} {counted(len(decided.changes), 'proposal')}."
+    message = f"{_DECIDED[decision]} {_named(decided.changes, 'proposal')}."
     return Result(message=message, undo=Undo.of(decided.run_id), problems=problems)
 
 
 def _changed(change: Change) -> Result:
     if change.state == State.PENDING:
-        return Result(message=f"It waits in the inbox. {change.hold}", undo=Undo.of(change.id))
-    return Result(
-        message=_CHANGED.get(change.op, "Added the memory in place of an older one."), undo=Undo.of(change.run_id)
-    )
+        return Result(message=f"{change.id} waits in the inbox. {change.hold}")
+    message = _CHANGED.get(change.op, "Added {} in place of an older memory.").format(change.memory_id)
+    return Result(message=message, undo=Undo.of(change.run_id))

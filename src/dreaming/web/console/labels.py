@@ -1,7 +1,11 @@
 """The labels that pages give to stored values, and the formats of their dates and numbers."""
 
+import re
 from datetime import datetime
 
+ID = re.compile(r"\b([mcr]\d[0-9a-z]{14})\b")
+"""The id of a memory, a change or a run."""
+_TERMINAL_HINT = re.compile(r" (?:See|Try) `dreaming [^`]*`\.")
 LABELS = {
     "op": {
         "add": "New",
@@ -72,6 +76,11 @@ def found_by(signal: str) -> str:
 
 def sentence(text: str) -> str:
     return text[:1].upper() + text[1:] + ("" if text.endswith((".", "?", "!")) or not text else ".")
+
+
+def without_commands(message: str) -> str:
+    """An error's message, less its pointer to a command. A page has links for that."""
+    return _TERMINAL_HINT.sub("", message)
 
 
 def counted(number: int, thing: str) -> str:

@@ -10,7 +10,7 @@ from fastapi.responses import RedirectResponse
 from dreaming.store import jobs as queue
 from dreaming.store import projects, spend
 from dreaming.web.access import Cursor
-from dreaming.web.console import figures, queries
+from dreaming.web.console import activity, figures, queries
 from dreaming.web.console.rendering import PageRoute
 from dreaming.web.console.viewer import Reading
 
@@ -47,13 +47,13 @@ def memory(viewer: Reading, id: str, cursor: Cursor = None) -> Response:
 @router.get("/sessions")
 def sessions(viewer: Reading, q: str = "", cursor: Place = 0) -> Response:
     with viewer.read() as db:
-        return viewer.page(db, "sessions.html", **queries.session_list(db, viewer.project, q, cursor))
+        return viewer.page(db, "sessions.html", **activity.session_list(db, viewer.project, q, cursor))
 
 
 @router.get("/session")
 def session(viewer: Reading, id: str) -> Response:
     with viewer.read() as db:
-        return viewer.page(db, "session.html", **queries.session(db, viewer.project, id))
+        return viewer.page(db, "session.html", **activity.session(db, viewer.project, id))
 
 
 @router.get("/transcript")
@@ -62,29 +62,27 @@ def transcript(
 ) -> Response:
     """The page shows one `turn` with its neighbours, or else many turns. `about` is the memory or change quoted."""
     with viewer.read() as db:
-        found = queries.transcript(db, viewer.project, session, turn, start, about, whole)
+        found = activity.transcript(db, viewer.project, session, turn, start, about, whole)
         return viewer.page(db, "transcript.html", turn=turn, start=start, about=about, whole=whole, **found)
 
 
 @router.get("/runs")
-def runs(viewer: Reading, kind: queries.RunKind = "", cursor: Cursor = None) -> Response:
+def runs(viewer: Reading, kind: activity.RunKind = "", cursor: Cursor = None) -> Response:
     with viewer.read() as db:
-        return viewer.page(db, "runs.html", **queries.runs(db, viewer.project, kind, cursor))
+        return viewer.page(db, "runs.html", **activity.runs(db, viewer.project, kind, cursor))
 
 
 @router.get("/runs/{id}")
 def run(viewer: Reading, id: str, cursor: Cursor = None) -> Response:
     with viewer.read() as db:
-        return viewer.page(db, "run.html", **queries.run(db, viewer.project, id, cursor))
+        return viewer.page(db, "run.html", **activity.run(db, viewer.project, id, cursor))
 
 
 @router.get("/jobs")
 def jobs(viewer: Reading, cursor: Cursor = None) -> Response:
     now = viewer.visit.runtime.clock()
     with viewer.read() as db:
-        failed = queue.failed(db, [viewer.project], limit=queries.PAGE, cursor=cursor)
-        health = queue.health(db, viewer.project, now)
-        return viewer.page(db, "jobs.html", jobs=failed.items, next=failed.next, health=health, now=now)
+        return viewer.page(db, "jobs.html", now=now, **activity.jobs(db, viewer.project, cursor, now))
 
 
 @router.get("/overview")

@@ -10,12 +10,15 @@ from typing import Any
 from urllib.parse import urlencode
 
 from fastapi import Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.exception_handlers import http_exception_handler
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.routing import APIRoute
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from starlette.exceptions import HTTPException
 
-from dreaming.errors import BadInput, DreamingError, Unauthorized
+from dreaming.errors import BadInput, DreamingError, NotFound, Unauthorized, Unavailable
 from dreaming.text.controls import harmless
 from dreaming.text.redline import redline
 from dreaming.web import errors
@@ -31,7 +34,6 @@ HEADERS = {
 STATIC = {file.name: file.read_bytes() for file in files(__package__).joinpath("static").iterdir()}
 _STAMP = hashlib.sha256(b"".join(sorted(STATIC.values()))).hexdigest()[:12]
 """The stamp is part of each static file's address, so that a browser can keep the file until an upgrade."""
-_IDS = re.compile(r"\b([mc]\d[0-9a-z]{14})\b")
 
 _templates = Environment(
     loader=PackageLoader(str(__package__)),
@@ -54,7 +56,8 @@ _templates.filters.update(
     field_value=labels.field_value,
     rounded=labels.rounded,
     number="{:,}".format,
-    around_ids=_IDS.split,
+    around_ids=labels.ID.split,
+    without_commands=labels.without_commands,
 )
 
 
@@ -69,7 +72,7 @@ def local(wanted: str, otherwise: str) -> str:
 
 
 def render(request: Request, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
-    values = {"url": partial(address, request), "viewer": None} | values
+    values = {"url": partial(address, request), "viewer": None, "wording_of": lambda _: None} | values
     return HTMLResponse(_templates.get_template(template).render(values), status)
 
 
@@ -78,6 +81,17 @@ class PageRoute(APIRoute):
 
     def get_route_handler(self) -> Callable[[Request], Any]:
         return partial(_answer, super().get_route_handler())
+
+
+async def unknown_address(request: Request, error: Exception) -> Response:
+    """A browser gets a page for an address that no route has, and a program gets JSON."""
+    assert isinstance(error, HTTPException)
+    path = request.url.path.removeprefix(request.scope.get("root_path", ""))
+    if "text/html" not in request.headers.get("accept", "") or path.startswith("/v1/"):
+        return await http_exception_handler(request, error)
+    response = await _refusal(request, NotFound("The console has no page at this address."))
+    response.headers.update(HEADERS)
+    return response
 
 
 async def _answer(handle: Callable[[Request], Awaitable[Response]], request: Request) -> Response:
@@ -99,5 +113,10 @@ async def _refusal(request: Request, error: DreamingError) -> Response:
         return RedirectResponse(address(request, "/sign-in", next=wanted if wanted != "/" else ""), 303)
     form = await request.form()
     status = HTTPStatus(errors.status_of(error))
-    typed = form.get("text") or form.get("reason")
-    return render(request, "error.html", status, status=status, message=errors.detail_of(error), typed=typed)
+    typed = form.get("text") if form.get("text") != form.get("shown") else None
+    values = {"status": status, "message": errors.detail_of(error), "typed": typed or form.get("reason")}
+    viewer = getattr(request.state, "viewer", None)
+    if viewer is None or isinstance(error, Unavailable):
+        return render(request, "error.html", status, **values)
+    page: Response = await run_in_threadpool(viewer.refusal, status, values)
+    return page

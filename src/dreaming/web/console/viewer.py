@@ -4,7 +4,7 @@ import base64
 import hmac
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated, Any
 
 from fastapi import Depends, Form, Request, Response
@@ -38,7 +38,7 @@ class Undo(BaseModel):
 
 
 class Result(BaseModel):
-    """What an action did. A cookie carries it to the next page."""
+    """What an action did. A cookie carries it to the next page, which shows each id in it as a named link."""
 
     message: str
     undo: Undo | None = None
@@ -77,16 +77,15 @@ class Viewer:
         return self.url(path, **{**self.request.query_params, **changed})
 
     def page(self, db: Session, template: str, /, **values: Any) -> Response:
-        values |= {
-            "viewer": self,
-            "url": self.url,
-            "waiting": queries.waiting(db, self.project),
-            "result": self._result(),
-        }
+        values |= {**self._links(db), "waiting": queries.waiting(db, self.project), "result": self._result()}
         response = rendering.render(self.request, template, **values)
         if _RESULT in self.request.cookies:
             response.delete_cookie(_RESULT)
         return response
+
+    def refusal(self, status: int, values: dict[str, Any]) -> Response:
+        with self.read() as db:
+            return rendering.render(self.request, "error.html", status, **values, **self._links(db))
 
     def done(self, result: Result, back: str) -> Response:
         """Go back to the page that the form was on, and say what happened there."""
@@ -94,6 +93,9 @@ class Viewer:
         packed = base64.urlsafe_b64encode(result.model_dump_json().encode()).decode().rstrip("=")
         set_cookie(self.request, response, _RESULT, f"{packed}.{self._signed(packed)}", seconds=60)
         return response
+
+    def _links(self, db: Session) -> dict[str, Any]:
+        return {"viewer": self, "url": self.url, "wording_of": partial(queries.wording_of, db, self.project)}
 
     def _result(self) -> Result | None:
         packed, _, signature = self.request.cookies.get(_RESULT, "").partition(".")
@@ -129,7 +131,9 @@ def reading(request: Request, bearer: Bearer, project: str = "") -> Viewer:
         names = sorted(visit.caller.projects) or projects.names(db) or ["default"]
         if project and project not in names:
             raise NotFound(f"There is no project {project!r}.")
-        return Viewer(request, visit, secret, names, project or queries.first_with_proposals(db, names))
+        viewer = Viewer(request, visit, secret, names, project or queries.first_with_proposals(db, names))
+    request.state.viewer = viewer  # The page of a refusal needs it too.
+    return viewer
 
 
 def acting(viewer: Annotated[Viewer, Depends(reading)], csrf: Text = "") -> Viewer:

@@ -4,14 +4,26 @@
 const one = (selector, root = document) => root.querySelector(selector);
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const boxes = () => all('input[form="selection"][name="ids"]');
+const FIELD = 'textarea, select, input:not([type="checkbox"], [type="radio"])';
+const OPENS_A_BOX = "eErR/";
+const edited = (root) => all("textarea, input[name=reason]", root).some((field) => field.value !== field.defaultValue);
+const unsaved = (item) => all(".editor", item).some(edited);
 let busy = false;
+let typedWhileBusy = false;
+
+class Refusal extends Error {
+  constructor(...nodes) {
+    super();
+    this.nodes = nodes;
+  }
+}
 
 async function load(url, options) {
   const response = await fetch(url, options);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   if (!response.ok || !one("#app", page)) {
     const signedOut = one("#token", page) && "You are signed out. Reload the page to sign in.";
-    throw new Error(one('[role="alert"]', page)?.textContent || signedOut || `The server answered ${response.status}.`);
+    throw new Refusal(...(one('[role="alert"]', page)?.childNodes ?? [signedOut || `The server answered ${response.status}.`]));
   }
   return { page, url: response.url };
 }
@@ -19,7 +31,8 @@ async function load(url, options) {
 function complain(error) {
   const toast = document.createElement("p");
   toast.className = "toast problem";
-  toast.textContent = error instanceof TypeError ? "The server did not answer. Reload to see where things stand." : error.message;
+  toast.append(document.createElement("span"));
+  toast.firstChild.append(...(error.nodes ?? ["The server did not answer. Reload to see where things stand."]));
   one("#result").replaceChildren(toast);
 }
 
@@ -27,8 +40,10 @@ function complain(error) {
 function replacePage({ page, url }, form) {
   const items = all("article.item");
   const acted = form.id === "selection" ? items.filter((item) => one(":checked", item)) : [form.closest("article")];
-  for (const item of items) {
-    if (!acted.includes(item) && one(":checked, details[open], .turns", item)) page.getElementById(item.id)?.replaceWith(item);
+  for (const item of items.filter((item) => !acted.includes(item))) {
+    const fresh = page.getElementById(item.id);
+    if (!fresh && unsaved(item)) (one("article.item, .empty", page) ?? one("#main", page).lastChild).before(item);
+    else if (edited(item) || one(":checked, details[open], .turns", item)) fresh?.replaceWith(item);
   }
   const known = new Set(items.map((item) => item.id));
   const undone = form.closest("#result");
@@ -49,21 +64,37 @@ async function send(form, submitter) {
   const action = form.getAttribute("action");
   const focused = document.activeElement.id;
   busy = document.body.ariaBusy = true;
+  typedWhileBusy = false;
   try {
     if (form.method === "post") {
-      const next = replacePage(await load(action, { method: "POST", body: fields }), form);
-      if (next) visit(next);
+      const answer = await load(action, { method: "POST", body: fields });
+      const field = document.activeElement.closest(FIELD);
+      const next = replacePage(answer, form);
+      if (field?.isConnected) field.focus({ preventScroll: true });
+      else if (next) visit(next);
       else one("#main").focus({ preventScroll: true });
+      if (field && !field.isConnected && (typedWhileBusy || field.form !== form)) pause(true);
     } else {
       replacePage(await load(`${action}?${fields}`), form);
       if (focused === "search" && one(".item")) visit(one(".item"));
       else document.getElementById(focused)?.focus();
+      if (typedWhileBusy) pause(true);
     }
   } catch (error) {
     complain(error);
   } finally {
     busy = document.body.ariaBusy = false;
   }
+}
+
+// Somebody who thinks that a text box is open goes on typing, and those letters must not run as shortcuts.
+function pause(paused) {
+  if (one("#paused")) one("#paused").hidden = !paused;
+}
+
+function inView(item) {
+  const { top, bottom, height } = item.getBoundingClientRect();
+  return Math.min(bottom, innerHeight) - Math.max(top, 0) >= Math.min(height, innerHeight) / 2;
 }
 
 function visit(item) {
@@ -85,6 +116,7 @@ function showSelection() {
   const every = one("#select-all");
   every.checked = ticked.length === boxes().length;
   every.indeterminate = ticked.length > 0 && !every.checked;
+  one("#keep-selected")?.toggleAttribute("hidden", !ticked.every((box) => box.closest("[data-rival]")));
   one(".bulk").classList.toggle("idle", !ticked.length);
   one("#selected").textContent = ticked.length
     ? `${ticked.length} selected${risky ? `, ${risky} of high risk` : ""}`
@@ -107,10 +139,11 @@ async function toggleContext(link) {
 }
 
 function closeMenus(except) {
-  for (const menu of all("details.menu[open]")) if (!menu.contains(except)) menu.open = false;
+  for (const menu of all("details.menu[open]")) if (!menu.contains(except) && !(menu.matches(".editor") && edited(menu))) menu.open = false;
 }
 
 function openMenu(menu) {
+  closeMenus(menu);
   menu.open = true;
   const field = one('textarea, input:not([type="hidden"])', menu);
   field?.focus({ preventScroll: true });
@@ -121,33 +154,42 @@ function openMenu(menu) {
 // A key presses the control that names it: on the proposal in focus, or else one that belongs to no proposal.
 function press(key) {
   if (key === "j" || key === "k") return step(key === "j" ? 1 : -1);
-  if (key === "/") return one("#search")?.focus();
+  if (key === "/") return one("#search") ? one("#search").focus() : pause(true);
   if (key === "?") return one("#shortcuts").showModal();
   const item = document.activeElement.closest("article");
   const controls = all("[data-key]").filter((control) => control.dataset.key === key && control.checkVisibility());
-  controls.find((control) => [item, null].includes(control.closest("article")))?.click();
+  const control = controls.find((control) => [item, null].includes(control.closest("article")));
+  if (!control) pause(OPENS_A_BOX.includes(key));
+  else if (control.matches("article button") && !inView(item)) item.scrollIntoView({ block: "center" });
+  else if (control.matches("summary")) openMenu(control.parentElement);
+  else control.click();
 }
 
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (!one("#app") || one("dialog[open]") || event.isComposing) return;
-  const typing = target.matches('textarea, select, input:not([type="checkbox"], [type="radio"])');
+  const typing = target.matches(FIELD);
   const command = event.ctrlKey || event.metaKey;
   const menu = target.closest("details.menu");
-  if (key === "Escape") {
+  if (key === "Escape" && !one("#paused").hidden) pause(false);
+  else if (!typing && !one("#paused").hidden) {
+    if (key !== "Tab" && !command && !event.altKey) event.preventDefault();
+  } else if (key === "Escape") {
+    if (menu?.matches(".editor")) one("form", menu).reset();
     closeMenus(null);
     if (menu) one("summary", menu).focus();
     else if (typing) target.blur();
     else one("#result").replaceChildren();
   } else if (key === "Enter" && menu && typing && (command || target.matches("input"))) {
     event.preventDefault();
-    one(".panel button", menu).click();
+    one('.panel button:not([type="reset"])', menu).click();
   } else if (/^[a-z/?]$/i.test(key) && !typing && !command && !event.altKey && one("#single-keys").checked) {
     event.preventDefault();
     // Shift decides the case, so that Caps Lock cannot turn one approval into a bulk one.
     const meant = event.shiftKey ? key.toUpperCase() : key.toLowerCase();
     // A held key must not decide on proposals that nobody has seen.
-    if (!busy && (!event.repeat || "jk".includes(meant))) press(meant);
+    if (busy) pause(OPENS_A_BOX.includes(meant));
+    else if (!event.repeat || "jk".includes(meant)) press(meant);
   }
 });
 
@@ -155,14 +197,28 @@ document.addEventListener("submit", (event) => {
   const form = event.target;
   if (form.method === "dialog" || form.hasAttribute("data-leaves")) return;
   event.preventDefault();
-  if (!busy) send(form, event.submitter);
+  const ticked = form.id === "selection" ? boxes().filter((box) => box.checked) : [];
+  const open = ticked.map((box) => box.closest("article")).find(unsaved);
+  if (open) {
+    complain(new Refusal("A selected proposal has an edit that is not saved. Save or cancel it first."));
+    openMenu(one(".editor", open));
+  } else if (!busy) send(form, event.submitter);
 });
+
+document.addEventListener("reset", ({ target }) => {
+  const menu = target.closest("details.menu");
+  menu.open = false;
+  one("summary", menu).focus();
+});
+
+document.addEventListener("input", () => (typedWhileBusy ||= busy));
 
 document.addEventListener("click", (event) => {
   const { target } = event;
   const link = target.closest("a[data-context]");
   const menu = target.closest("details.menu > summary")?.parentElement;
   closeMenus(target);
+  if (event.isTrusted) pause(false);
   // By the second click of a double click, the next proposal's button may be under the pointer.
   if (event.detail > 1 && target.closest("button")) event.preventDefault();
   else if (link && !event.ctrlKey && !event.metaKey) {
@@ -171,7 +227,8 @@ document.addEventListener("click", (event) => {
   } else if (menu && !menu.open) {
     event.preventDefault();
     openMenu(menu);
-  } else if (target.closest("[data-dismiss], p.toast")) one("#result").replaceChildren();
+  } else if (menu?.matches(".editor") && edited(menu)) event.preventDefault();
+  else if (target.closest("[data-dismiss], p.toast")) one("#result").replaceChildren();
   else if (target.closest('[data-key="?"]')) press("?");
 });
 
