@@ -96,11 +96,11 @@ class Service:
         self._clients.append(httpx2.Client(base_url=self.url, headers=headers, timeout=90, trust_env=False))
         return self._clients[-1]
 
-    def issue(self, role, *projects, user=None):
+    def issue(self, role, *projects, user=None, name=None):
         """A new token."""
         store = Runtime.open(Settings.load(self.environment)).store
         with store.write() as db:
-            _, token = tokens.issue(db, f"test {role}", Access(role), projects, utc_now(), user)
+            _, token = tokens.issue(db, name or f"test {role}", Access(role), projects, utc_now(), user)
         store.close()
         return token
 
