@@ -57,7 +57,7 @@ def test_the_keyboard_alone_clears_the_inbox(scene, open_page):
     page = open_page()
 
     keys(page, "a", "j", "o")  # With nothing in focus, nothing is approved.
-    expect(page.locator("mark")).to_have_text(SPACES)
+    expect(page.locator(".turns mark")).to_have_text(SPACES)
     keys(page, "b")
     told(page, "Kept both")
     keys(page, "a")
@@ -149,7 +149,7 @@ def test_a_transcript_full_of_markup_stays_text_on_every_page(scene, open_page):
     page = open_page()
 
     page.get_by_role("link", name="Show in the transcript").click()
-    expect(page.locator("mark")).to_have_text(MARKUP)
+    expect(page.locator(".turns mark")).to_have_text(MARKUP)
     expect(page.locator(".turns")).to_contain_text("<h1>Done</h1><iframe src='/'></iframe>")
     assert not {"\x1b", "\u202e"} & set(page.content())
     expect(page.locator("textarea")).to_have_value(MARKUP)
@@ -213,7 +213,7 @@ def test_no_page_has_an_accessibility_fault_or_overflows_a_phone(scene, open_pag
     keys(page, "u")
     told(page, "Took back")
     keys(page, "x", "o")
-    expect(page.locator("mark")).to_be_visible()
+    expect(page.locator(".turns mark")).to_be_visible()
     keys(page, "e")
     check("the inbox in use")
     for path in (*sections, *details, "/session?id=day/2", "/transcript?session=day/2", "/?project=empty"):

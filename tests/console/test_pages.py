@@ -281,7 +281,7 @@ def test_the_overview_counts_what_happened(site, scene, model, database_url):
     assert list(figures.funnel.values()) == [5, 4, 3, 2]
     assert figures.approvals == [("model", 2, 3)]
     assert sum(figures.tokens.values()) == figures.usage.prompt_tokens + figures.usage.completion_tokens > 0
-    assert "The model 2 of 3 67%" in site.signed_in().read("/overview")
+    assert "Found by the model 2 of 3 67%" in site.signed_in().read("/overview")
 
 
 def test_settings_are_saved_refused_and_taken_back(site, scene):

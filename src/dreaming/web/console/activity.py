@@ -18,7 +18,7 @@ from dreaming.store.tables.service import JobRow
 from dreaming.store.tables.sessions import DroppedRow, SessionRow
 from dreaming.vocabulary import JobKind, JobStatus, Op
 from dreaming.web.console import diffs, search
-from dreaming.web.console.queries import PAGE, Values, cursor_after, history
+from dreaming.web.console.queries import PAGE, Values, cards, cursor_after, history
 from dreaming.worklog import Worklog
 
 RunKind = Literal[
@@ -61,9 +61,8 @@ def session(db: Session, project: str, session_id: str) -> Values:
     touched = ChangeRow.id.in_(select(StepRow.change_id).where(StepRow.run_id.in_(ids), StepRow.action != "expire"))
     made = db.scalars(select(ChangeRow).where(touched).order_by(ChangeRow.id)).all()
     dropped = db.scalars(select(DroppedRow).where(DroppedRow.run_id.in_(ids)).order_by(DroppedRow.id)).all()
-    worklog, cards = Worklog.model_validate(row.worklog or {}), diffs.of_changes(db, views.changes(db, made))
-    found = {"session": row, "runs": dreams, "worklog": worklog, "cards": cards, "dropped": dropped}
-    return found | {"standing": _standings(db, project, [row])[row.id]}
+    found = {"session": row, "runs": dreams, "worklog": Worklog.model_validate(row.worklog or {}), "dropped": dropped}
+    return found | cards(db, project, views.changes(db, made)) | {"standing": _standings(db, project, [row])[row.id]}
 
 
 def transcript(db: Session, project: str, id: str, turn: int | None, start: int, about: str, whole: bool) -> Values:

@@ -113,8 +113,11 @@ def _approvals(db: Session, project: str) -> list[tuple[str, int, int]]:
     tally = select(ChangeRow.signal, func.count().filter(ChangeRow.state == State.APPLIED), func.count())
     decided = (ChangeRow.state.in_([State.APPLIED, State.REJECTED]), ChangeRow.decided_by.is_not(None))
     groups = tally.where(ChangeRow.project == project, *decided).group_by(ChangeRow.signal)
-    found = db.execute(groups.order_by(func.count().desc(), ChangeRow.signal))
-    return [(signal, approved, total) for signal, approved, total in found]
+    approved, total = Counter[str](), Counter[str]()
+    for signal, yes, count in db.execute(groups.order_by(ChangeRow.signal)):
+        approved[family := signal.partition(":")[0]] += yes
+        total[family] += count
+    return [(family, approved[family], count) for family, count in total.most_common()]
 
 
 def _by_day(

@@ -38,16 +38,25 @@ LABELS = {
         "feedback": "as feedback",
     },
     "signal": {
-        "model": "the model",
-        "remember": "a person",
-        "person": "a person",
-        "agent": "an agent",
-        "file": "a memory file",
-        "nightly": "the nightly pass",
-        "repository": "the repository check",
-        "missed": "a mistake that came back",
-        "age": "the age check",
-        "prune": "a failure in a session",
+        "model": "found by the model",
+        "rule": "found without a model",
+        "pattern": "found to recur",
+        "remember": "typed by a person",
+        "person": "made by a person",
+        "agent": "told by an agent",
+        "feedback": "reported by an agent",
+        "file": "read in a memory file",
+        "nightly": "found by the nightly pass",
+        "repository": "found in the repository",
+        "missed": "a mistake came back",
+        "age": "unused for long",
+        "prune": "contradicted by a failure",
+    },
+    "trigger": {
+        "command": "When a command has",
+        "error": "When an error says",
+        "path": "When editing",
+        "topic": "When a message is about",
     },
     "status": {"retracted": "Forgotten"},
     "actor": {"dream": "A dream", "nightly": "The nightly pass"},
@@ -70,8 +79,8 @@ def label(word: str, topic: str = "") -> str:
 
 
 def found_by(signal: str) -> str:
-    family, _, name = signal.partition(":")
-    return f"a {family} ({name})" if name else LABELS["signal"].get(signal, signal)
+    family = signal.partition(":")[0]
+    return LABELS["signal"].get(family, family)
 
 
 def sentence(text: str) -> str:

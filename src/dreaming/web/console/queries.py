@@ -9,16 +9,19 @@ from sqlalchemy.orm import Session
 
 from dreaming.errors import NotFound
 from dreaming.memory.proposals import RISKS, SOURCES, Risk, Source
+from dreaming.records import Change
 from dreaming.store import projects, views
 from dreaming.store.tables.memory import ChangeRow, MemoryRow, ProjectRow, RunRow
 from dreaming.vocabulary import LISTED, Kind, Op, State, Tier
 from dreaming.web.access import Cursor
 from dreaming.web.console import diffs, search
 from dreaming.web.console.labels import ID
+from dreaming.web.console.stories import stories_of
 
 Values = dict[str, Any]
 PAGE = 25
 _COUNTED = 1000
+_STORIES = 3
 _GENERATIONS = 10
 OPS = (Op.ADD, Op.SUPERSEDE, Op.REFINE, Op.MERGE, Op.EDIT, Op.ARCHIVE, Op.FORGET, Op.RESTORE)
 SCOPES = {
@@ -68,14 +71,14 @@ def inbox(db: Session, project: str, asked: InboxFilters) -> Values:
     filters = _proposal_filters(db, project, asked)
     page = views.proposal_page(db, project, *filters, limit=PAGE, cursor=asked.cursor)
     choices = {"ops": OPS, "risks": RISKS, "signals": SOURCES, "asked": asked}
-    return {"cards": diffs.of_changes(db, page.items), "next": page.next, "narrowed": bool(filters), **choices}
+    return {**cards(db, project, page.items), "next": page.next, "narrowed": bool(filters), **choices}
 
 
 def change(db: Session, project: str, change_id: str, cursor: str | None) -> Values:
     row = db.get(ChangeRow, change_id)
     if row is None or row.project != project:
         raise NotFound(f"Project {project} has no change {change_id!r}.")
-    return {"card": diffs.of_changes(db, views.changes(db, [row]))[0], **history(db, project, change_id, cursor)}
+    return {**cards(db, project, views.changes(db, [row])), **history(db, project, change_id, cursor)}
 
 
 def memories(db: Session, project: str, asked: MemoryFilters) -> Values:
@@ -88,7 +91,12 @@ def memories(db: Session, project: str, asked: MemoryFilters) -> Values:
 def memory(db: Session, project: str, memory_id: str, cursor: str | None) -> Values:
     found = views.memory(db, project, memory_id)
     lineage = {"earlier": _earlier(db, memory_id), "later": _later(db, found.successor)}
-    return {"memory": found, **lineage, **history(db, project, memory_id, cursor)}
+    return {
+        "memory": found,
+        "stories": stories_of(db, project, found.evidence[-_STORIES:]),
+        **lineage,
+        **history(db, project, memory_id, cursor),
+    }
 
 
 def proposal_of_draft(db: Session, project: str, memory_id: str) -> str | None:
@@ -101,6 +109,12 @@ def own_settings(db: Session, project: str) -> dict[str, str]:
     """The project's own settings as a form shows them: empty where the server decides."""
     chosen = {name: getattr(db.get(ProjectRow, project), name, None) for name in projects.OVERRIDES}
     return {name: "" if value is None else str(value) for name, value in chosen.items()}
+
+
+def cards(db: Session, project: str, changes: Sequence[Change]) -> Values:
+    """Changes as cards, each with the story of its latest quote."""
+    latest = [quote for one in changes for quote in one.evidence[-1:]]
+    return {"cards": diffs.of_changes(db, changes), "stories": stories_of(db, project, latest)}
 
 
 def history(db: Session, project: str, about: str, cursor: str | None) -> Values:

@@ -22,7 +22,7 @@ from dreaming.errors import BadInput, DreamingError, NotFound, Unauthorized, Una
 from dreaming.text.controls import harmless
 from dreaming.text.redline import redline
 from dreaming.web import errors
-from dreaming.web.console import labels
+from dreaming.web.console import labels, stories
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -44,7 +44,9 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals.update(redline=redline, stamp=_STAMP, axis_top=labels.axis_top, sources=labels.LABELS["source"])
+_templates.globals.update(
+    redline=redline, stamp=_STAMP, key_of=stories.key_of, axis_top=labels.axis_top, sources=labels.LABELS["source"]
+)
 _templates.filters.update(
     label=labels.label,
     found_by=labels.found_by,

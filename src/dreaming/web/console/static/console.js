@@ -69,11 +69,12 @@ async function send(form, submitter) {
     if (form.method === "post") {
       const answer = await load(action, { method: "POST", body: fields });
       const field = document.activeElement.closest(FIELD);
+      const stillTyping = typedWhileBusy || field?.form !== form;
       const next = replacePage(answer, form);
       if (field?.isConnected) field.focus({ preventScroll: true });
       else if (next) visit(next);
       else one("#main").focus({ preventScroll: true });
-      if (field && !field.isConnected && (typedWhileBusy || field.form !== form)) pause(true);
+      if (field && !field.isConnected && stillTyping) pause(true);
     } else {
       replacePage(await load(`${action}?${fields}`), form);
       if (focused === "search" && one(".item")) visit(one(".item"));
