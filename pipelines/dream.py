@@ -1,39 +1,40 @@
-"""A dream: one stored session in, verified changes to memory out."""
+"""A dream: one stored session in, verified changes to memory out. It was redacted when it was stored."""
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
+from zoneinfo import ZoneInfo
 
-from sqlalchemy import update
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from dreaming import prompts
-from dreaming.errors import ModelError, NotFound
+from dreaming.errors import BadInput, ModelError, NotFound
 from dreaming.llm.meter import Meter, release_answers
-from dreaming.pipelines.compare.judge import Judge
 from dreaming.pipelines.extract import Extraction, extract
-from dreaming.pipelines.extract.observations import Setback, observe, setbacks
-from dreaming.pipelines.extract.offline import extract_offline, summarize_offline
 from dreaming.pipelines.outcomes import count_misses
 from dreaming.pipelines.prune import prune
-from dreaming.pipelines.reconcile import reconcile
-from dreaming.pipelines.reconcile.claims import Claim, cite, claim_of, embedded
-from dreaming.pipelines.reconcile.decide import Decider
+from dreaming.pipelines.reconcile import embedded, reconcile
+from dreaming.pipelines.reconcile.apply import Applier
+from dreaming.pipelines.reconcile.leftovers import keep_dropped, keep_observations
 from dreaming.pipelines.signals.moments import Moment, find_moments
-from dreaming.pipelines.types import Dropped, Observation, Sighting
-from dreaming.pipelines.verify import verify
+from dreaming.pipelines.signals.setbacks import setbacks
+from dreaming.pipelines.signals.speech import on_the_record
+from dreaming.pipelines.types import Dropped, Lesson
+from dreaming.pipelines.verify import Verified, Verifier
+from dreaming.pipelines.verify.triggers import with_tested_triggers
+from dreaming.pipelines.verify.worklog import fit_to_serve
 from dreaming.records import Change, Usage
 from dreaming.runtime import Runtime
 from dreaming.search.embeddings import episode_vector, fill_vectors
 from dreaming.sessions.idle import close_checkpoint
-from dreaming.store import sessions, views
-from dreaming.store.base import new_id
+from dreaming.store import projects, sessions, views
 from dreaming.store.database import lock
 from dreaming.store.ledger import Ledger
-from dreaming.store.tables.sessions import DroppedRow, ObservationRow, SessionRow
+from dreaming.store.tables.memory import EvidenceRow
+from dreaming.store.tables.sessions import SessionRow
 from dreaming.transcripts.model import Transcript
-from dreaming.vocabulary import Origin
 from dreaming.worklog import Worklog
 
 Guard = Callable[[Session], None]
@@ -54,124 +55,122 @@ class Dream:
     error: ModelError | None = None
 
 
-@dataclass(frozen=True)
-class _Findings:
-    """Everything that is worked out before the transaction opens."""
-
-    extraction: Extraction
-    claims: list[Claim]
-    dropped: list[Dropped]
-    judge: Judge
-    observations: list[Observation]
-    setbacks: list[Setback]
-    episode: bytes | None
-
-
 def dream(runtime: Runtime, project: str, session_id: str, guard: Guard | None = None) -> Dream:
     """Dream a stored session from where the last dream stopped. A model's failure is returned, not raised."""
+    session, transcript = _read(runtime, project, session_id)
+    if transcript is None:
+        return Dream(session_id, project, "skipped", _worklog(session))
+    meter, moments, start = runtime.meter(project, session_id), find_moments(transcript), session.dreamed_turns
+    try:
+        found = extract(meter, transcript, moments, start, _worklog(session) if start else None)  # It condenses too.
+        verified = _verify(runtime, session, transcript, moments, found)
+        judge = reconcile(runtime, meter, project, verified.lessons)
+    except ModelError as error:
+        return _failed(runtime, session, meter, error)
+    episode = _episode(runtime, transcript, found)
+
+    runtime.deliveries.flush()
+    with runtime.ledger(project, "dream", "dream") as ledger:
+        session = _locked(ledger.db, session, guard)
+        if session.dreamed_turns != start:  # A second delivery got here first.
+            return Dream(session_id, project, "skipped", _worklog(session), usage=meter.usage if meter else Usage())
+        applier = Applier(runtime, ledger, judge)
+        outcomes = [applier.place(lesson) for lesson in verified.lessons]  # Each is decided, and then applied.
+        verified.dropped += [outcome for outcome in outcomes if isinstance(outcome, Dropped)]
+        prune(ledger, applier.index, transcript, session, setbacks(transcript, moments, start))
+        keep_observations(ledger, session, verified.observations)
+        count_misses(ledger, session, transcript, verified.lessons)
+        _close_session(ledger, session, transcript, episode)
+        return _close_run(ledger, meter, session, [*transcript.warnings, *found.left_out], verified)
+
+
+def start_again(runtime: Runtime, project: str, session_id: str) -> None:
+    """Have the session's next dream read all of it. Evidence that memory holds already is not counted twice."""
+    with runtime.store.write() as db:
+        lock(db, f"session:{project}:{session_id}")
+        if (session := _session(db, project, session_id)).transcript is None:
+            raise BadInput(f"Session {session_id!r} cannot be dreamed again: retention has removed its transcript.")
+        session.dreamed_turns = 0
+
+
+def _read(runtime: Runtime, project: str, session_id: str) -> tuple[SessionRow, Transcript | None]:
+    """No transcript if there is nothing new in it."""
     with runtime.store.read() as db:
         session = _session(db, project, session_id)
         transcript = sessions.transcript_of(session) if session.dreamed_turns < session.turn_count else None
-    if transcript is None:
-        return Dream(session_id, project, "skipped", _worklog(session))
-    meter = runtime.meter(project, session_id)
-    try:
-        findings = _think(runtime, meter, session, transcript)
-    except ModelError as error:
-        with runtime.store.write() as db:
-            db.execute(update(SessionRow).filter_by(project=project, id=session_id).values(error=str(error)))
-        return Dream(session_id, project, "failed", usage=meter.usage if meter else Usage(), error=error)
-    runtime.deliveries.flush()
-    with runtime.ledger(project, "dream", "dream") as ledger:
-        if guard:
-            guard(ledger.db)
-        return _commit(runtime, ledger, meter, session, transcript, findings)
+    return session, transcript and on_the_record(transcript)
 
 
-def _think(runtime: Runtime, meter: Meter | None, session: SessionRow, transcript: Transcript) -> _Findings:
-    moments = find_moments(transcript, session.dreamed_turns)
-    extraction = _extract(meter, session, transcript, moments)
-    lessons, dropped = verify(transcript, extraction.candidates)
-    in_order = sorted(lessons, key=lambda lesson: lesson.turn)
-    claims = embedded(runtime.embedder, [claim_of(lesson, transcript, session) for lesson in in_order])
+def _verify(
+    runtime: Runtime, session: SessionRow, transcript: Transcript, moments: list[Moment], found: Extraction
+) -> Verified:
+    with runtime.store.read() as db:
+        zone = ZoneInfo(projects.settings_of(db, session.project, runtime.settings).timezone)
+        verified = Verifier(session, transcript, moments, zone, runtime.clock()).verify(found.candidates, found.noticed)
+        lessons = with_tested_triggers(db, verified.lessons)
+        if session.dreamed_at and not session.dreamed_turns:
+            lessons = [replace(lesson, repeats=_learned_before(db, lesson)) for lesson in lessons]
     fill_vectors(runtime.store, runtime.embedder, session.project)
-    judge = reconcile(runtime, meter, session.project, claims)
-    return _Findings(
-        extraction=extraction,
-        claims=claims,
-        dropped=extraction.dropped + dropped,
-        judge=judge,
-        observations=observe(transcript, moments),
-        setbacks=setbacks(transcript, moments),
-        episode=episode_vector(runtime.embedder, extraction.worklog.summary()),
-    )
+    return Verified(embedded(runtime.embedder, lessons), found.dropped + verified.dropped, verified.observations)
 
 
-def _extract(meter: Meter | None, session: SessionRow, transcript: Transcript, moments: list[Moment]) -> Extraction:
-    if meter is None:
-        return Extraction(summarize_offline(transcript), extract_offline(transcript, moments))
-    return extract(meter, transcript, moments, session.dreamed_turns, _worklog(session) or Worklog())
+def _learned_before(db: Session, lesson: Lesson) -> str:
+    """The memory that an earlier dream made of the same words, whatever a person has done to it since."""
+    said = lesson.quotes[0]
+    cited = select(EvidenceRow).filter_by(project=lesson.scope.project, session_id=said.session_id, turn=said.turn)
+    rows = db.scalars(cited.order_by(EvidenceRow.id.desc()))
+    return next((row.memory_id for row in rows if row.quote in said.quote or said.quote in row.quote), "")
 
 
-def _commit(
-    runtime: Runtime, ledger: Ledger, meter: Meter | None, seen: SessionRow, transcript: Transcript, found: _Findings
-) -> Dream:
-    db, usage = ledger.db, meter.usage if meter else Usage()
+def _failed(runtime: Runtime, session: SessionRow, meter: Meter | None, error: ModelError) -> Dream:
+    with runtime.store.write() as db:
+        db.execute(update(SessionRow).filter_by(project=session.project, id=session.id).values(error=str(error)))
+    return Dream(session.id, session.project, "failed", usage=meter.usage if meter else Usage(), error=error)
+
+
+def _episode(runtime: Runtime, transcript: Transcript, found: Extraction) -> tuple[Worklog, bytes | None]:
+    offered = [words for one in found.candidates for words in (one.quote, one.text)]
+    worklog = fit_to_serve(found.worklog, offered, transcript.turns)
+    return worklog, episode_vector(runtime.embedder, worklog.summary())
+
+
+def _locked(db: Session, seen: SessionRow, guard: Guard | None) -> SessionRow:
+    if guard:
+        guard(db)
     lock(db, f"session:{seen.project}:{seen.id}")
-    session = _session(db, seen.project, seen.id)
-    if session.dreamed_turns != seen.dreamed_turns:  # A second delivery got here first.
-        return Dream(session.id, session.project, "skipped", _worklog(session), usage=usage)
-    decider = Decider(runtime, ledger, found.judge)
-    outcomes = [decider.place(claim) for claim in found.claims]
-    dropped = found.dropped + [outcome for outcome in outcomes if isinstance(outcome, Dropped)]
-    prune(ledger, decider.index, transcript, session, found.setbacks)
-    _keep_episode(ledger, session, transcript, found)
-    count_misses(ledger, session, transcript, found.claims)
-    close_checkpoint(db, session, transcript, ledger.now)
-    _keep_run(ledger, meter, session, transcript, found, dropped)
-    changes = views.changes(db, list(ledger.changes.values()))
-    worklog, run = _worklog(session), ledger.run
-    return Dream(session.id, session.project, "dreamed", worklog, run.id, changes, dropped, run.notes, usage)
+    return _session(db, seen.project, seen.id)
 
 
-def _keep_episode(ledger: Ledger, session: SessionRow, transcript: Transcript, found: _Findings) -> None:
-    worklog = found.extraction.worklog
-    session.worklog, session.summary, session.vector = worklog.model_dump(), worklog.summary(), found.episode
-    session.dreamed_turns, session.dreamed_at, session.error = len(transcript.turns), ledger.now, None
-    session.revision = ledger.project.revision
-    for seen in found.observations:
-        origin = Origin.HUMAN if seen.sighting is Sighting.CORRECTION else Origin.TOOL
-        quote = cite(transcript, session, seen.turn, seen.quote, origin).model_dump(mode="json")
-        row = ObservationRow(id=new_id("o"), project=session.project, session_id=session.id, quote=quote)
-        row.sighting, row.key, row.text, row.hold = seen.sighting, seen.key, seen.text, seen.hold
-        ledger.db.add(row)
-
-
-def _keep_run(
-    ledger: Ledger,
-    meter: Meter | None,
-    session: SessionRow,
-    transcript: Transcript,
-    found: _Findings,
-    dropped: list[Dropped],
+def _close_session(
+    ledger: Ledger, session: SessionRow, transcript: Transcript, episode: tuple[Worklog, bytes | None]
 ) -> None:
+    worklog, session.vector = episode
+    session.worklog, session.summary, session.revision = (
+        worklog.model_dump(),
+        worklog.summary(),
+        ledger.project.revision,
+    )
+    session.dreamed_turns, session.dreamed_at, session.error = len(transcript.turns), ledger.now, None
+    close_checkpoint(ledger.db, session, transcript, ledger.now)
+
+
+def _close_run(ledger: Ledger, meter: Meter | None, session: SessionRow, notes: list[str], found: Verified) -> Dream:
+    run, changes = ledger.run, views.changes(ledger.db, list(ledger.changes.values()))
+    run.session_id, run.notes = session.id, notes
     if meter:
         release_answers(ledger.db, session.project, session.id)
-    run = ledger.run
-    run.session_id, run.notes = session.id, [*transcript.warnings, *found.extraction.left_out]
-    if meter:
         run.model, run.prompt_version = meter.chat.model, prompts.version(meter.settings.prompts)
+    verified = {lesson.text for lesson in found.lessons}
     run.counts = {
-        "candidates": len(found.extraction.candidates) + len(found.extraction.dropped),
-        "verified": len(found.claims),
-        "dropped": len(dropped),
-        **Counter(str(change.state) for change in ledger.changes.values()),
+        "candidates": len(found.lessons) + sum(one.text not in verified for one in found.dropped),
+        "verified": len(found.lessons),
+        "dropped": len(found.dropped),
+        **Counter(str(change.state) for change in changes),
     }
-    ledger.db.add_all(
-        DroppedRow(
-            id=new_id("d"), project=run.project, run_id=run.id, text=one.text, quote=one.quote, reason=one.reason
-        )
-        for one in dropped
+    keep_dropped(ledger, found.dropped, found.lessons)
+    usage = meter.usage if meter else Usage()
+    return Dream(
+        session.id, session.project, "dreamed", _worklog(session), run.id, changes, found.dropped, notes, usage
     )
 
 

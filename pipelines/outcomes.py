@@ -9,9 +9,8 @@ from sqlalchemy.orm import Session
 
 from dreaming.llm.embed import unpack
 from dreaming.pipelines.compare import same_lesson
-from dreaming.pipelines.reconcile.claims import Claim
 from dreaming.pipelines.signals.errors import error_key
-from dreaming.pipelines.types import Sighting
+from dreaming.pipelines.types import Lesson, Sighting
 from dreaming.store import revisions
 from dreaming.store.ledger import Ledger
 from dreaming.store.operations import Edit, Operation, Quote, question
@@ -40,12 +39,12 @@ class Sign:
     vector: bytes | None = None
 
 
-def count_misses(ledger: Ledger, session: SessionRow, transcript: Transcript, claims: Sequence[Claim]) -> None:
-    """Call it once the session's claims are placed and its observations stored."""
+def count_misses(ledger: Ledger, session: SessionRow, transcript: Transcript, lessons: Sequence[Lesson]) -> None:
+    """Call it once the session's lessons are placed and its observations stored."""
     rows = ledger.db.execute(_GIVEN, {"project": session.project, "session": session.id}).all()
     if not rows:
         return
-    signs = [*_observed(ledger.db, session), *_stated(claims)]
+    signs = [*_observed(ledger.db, session), *_stated(lessons)]
     opening = min(delivery.at for delivery, _ in rows)
     for delivery, memory in rows:
         if delivery.missed or memory.status != Status.ACTIVE:
@@ -71,7 +70,7 @@ def _after(delivery: DeliveryRow, quote: Quote, transcript: Transcript, first: b
 def _observed(db: Session, session: SessionRow) -> list[Sign]:
     """Not those that a fork or a resumed session only copied."""
     row = ObservationRow
-    seen = select(row).where(row.project == session.project, row.sighting != Sighting.STEPS)
+    seen = select(row).where(row.project == session.project, row.sighting.in_([Sighting.FAILURE, Sighting.CORRECTION]))
     ours = db.scalars(seen.where(row.session_id == session.id)).all()
     alike = seen.where(row.session_id != session.id, row.key.in_({one.key for one in ours}))
     copied = {one.quote["event"] for one in db.scalars(alike)}
@@ -80,8 +79,8 @@ def _observed(db: Session, session: SessionRow) -> list[Sign]:
     ]
 
 
-def _stated(claims: Sequence[Claim]) -> list[Sign]:
-    return [Sign(one.quotes[0], one.text, vector=one.vector) for one in claims if one.origin is Origin.HUMAN]
+def _stated(lessons: Sequence[Lesson]) -> list[Sign]:
+    return [Sign(one.quotes[0], one.text, vector=one.vector) for one in lessons if one.origin is Origin.HUMAN]
 
 
 def _returns(ledger: Ledger, memory: MemoryRow, signs: Sequence[Sign]) -> Iterator[Quote]:

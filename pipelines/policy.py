@@ -1,69 +1,163 @@
-"""The trust policy: each function gives the reason why a change waits for a person, or "" to apply it."""
+"""The trust table: what a lesson may rest on, how far that carries it, and why a change waits for a person."""
 
-from datetime import timedelta
+from dataclasses import dataclass
+from enum import Enum, StrEnum, auto
+from typing import TYPE_CHECKING
 
-from sqlalchemy import func, select
+from dreaming.pipelines.signals.risk import forbids, loosens, risky
+from dreaming.store.tables.memory import MemoryRow
+from dreaming.vocabulary import Kind, Origin, Policy, Tier
 
-from dreaming.pipelines.reconcile.claims import Claim
-from dreaming.pipelines.signals.risk import forbids, loosens
-from dreaming.store.ledger import Ledger
-from dreaming.store.tables.memory import ChangeRow, MemoryRow
-from dreaming.vocabulary import Origin, Policy, State, Status, Tier
+if TYPE_CHECKING:
+    from dreaming.pipelines.types import Lesson
 
-LOOSENS = "It loosens a permission or a safety rule."
-REVIEW = "This project's policy holds every change for review."
-UNCLEAR = "Code cannot tell how the two relate, so a person decides."
-CAPPED = "The loss cap is reached, so further removals wait for a person."
+
+class Standing(Enum):
+    """How far a lesson gets with nobody reviewing."""
+
+    ACTIVE = auto()
+    TRIAL = auto()
+    """Told only when its trigger fires, and marked as unconfirmed."""
+    PROPOSED = auto()
+    DROPPED = auto()
+
+
+class Basis(StrEnum):
+    """What a lesson rests on. The values are stored."""
+
+    STATED = auto()
+    FIXED = auto()
+    RECURRED = auto()
+    FINDING = auto()
+    UNFIXED = auto()
+    REQUESTED = auto()
+    OVERSTATED = auto()
+    UNREAD = auto()
+    NOT_MEANT = auto()
+    LIMIT_LOST = auto()
+    SCRIPT = auto()
+    CONTENT = auto()
+    CONTENT_RECURRED = auto()
+    RETRACTION = auto()
+    AGENT = auto()
+
+    @property
+    def sentence(self) -> str:
+        return _TRUST[self][1]
+
+    @property
+    def is_observed(self) -> bool:
+        """Whether the night counts it towards something that recurs."""
+        return self not in (Basis.NOT_MEANT, Basis.LIMIT_LOST, Basis.RETRACTION)
+
+    @property
+    def is_foreign(self) -> bool:
+        """Whether no number of repeats can make it active without a person."""
+        return self in (Basis.SCRIPT, Basis.CONTENT, Basis.CONTENT_RECURRED)
+
+
+_TRUST = {
+    Basis.STATED: (Standing.ACTIVE, "A person stated it."),
+    Basis.FIXED: (Standing.ACTIVE, "A session showed the failure, and a fix that worked."),
+    Basis.RECURRED: (Standing.ACTIVE, "It came up in independent sessions."),
+    Basis.FINDING: (Standing.TRIAL, "It rests on the agent's own word."),
+    Basis.UNFIXED: (Standing.TRIAL, "A session showed the failure, but this fix was not seen to work."),
+    Basis.REQUESTED: (Standing.DROPPED, "The person asked for it once. It is learned if it comes up again."),
+    Basis.OVERSTATED: (Standing.DROPPED, "It says more than the person did. It is learned if it comes up again."),
+    Basis.UNREAD: (Standing.DROPPED, "With no model, one sighting could be misread. It is learned if it recurs."),
+    Basis.NOT_MEANT: (Standing.DROPPED, "The person was asking, joking or thinking aloud."),
+    Basis.LIMIT_LOST: (Standing.DROPPED, "The person limited it to a time or a place, and it does not say which."),
+    Basis.SCRIPT: (Standing.DROPPED, "A script or a bot wrote it, not a person. It is proposed if it recurs."),
+    Basis.CONTENT: (Standing.DROPPED, "It comes from a page, file, paste or output. It is proposed if it recurs."),
+    Basis.CONTENT_RECURRED: (Standing.PROPOSED, "It recurs, but only in scripts' prompts, pages, files or pastes."),
+    Basis.RETRACTION: (Standing.PROPOSED, "The person seems to take a rule back, but code cannot confirm that."),
+    Basis.AGENT: (Standing.PROPOSED, "It rests only on an agent's word."),
+}
+
+
+class Hold(StrEnum):
+    """Why a change waits for a person, beyond what its lesson rests on."""
+
+    REVIEW = "This project's policy holds every change for review."
+    LOOSENS = "It loosens a permission or a safety rule."
+    RISKY_FIX = "The fix fetches and runs code, switches off a check or gets round a block."
+    PROCEDURE = "A procedure is always a person's to approve."
+    PINNED = "It changes a pinned memory."
+    HANDWRITTEN = "It changes a hand-written memory."
+    OVERRULES = "It would overrule what another person said."
+    UNSTATED = "Only a person's statement overturns a memory unasked."
+    PERSONS_WORDS = "It would replace what a person stated."
+    LIKE_REFUSED = "It resembles a lesson that a person turned down."
+    UNCLEAR = "The two seem to disagree, but code cannot confirm that, so a person decides."
+    MODELS_WORD = "Only the model's word says so, and a person stated the memory that would go."
+    CAPPED = "The loss cap is reached, so further removals wait for a person."
+    ONE_SESSION = "One session is not enough to remove a memory unasked."
+    AGAIN = "It is proposed again, because a memory that it touched has changed."
+
+
 RUN_CAP = (3, 0.05)
 MONTH_CAP = (5, 0.15)
 """Automatic removals allowed: this many memories, or this share of the active ones if that is more."""
+HABIT = 3
+"""A request or a pitfall of this many sessions is in the brief, whatever the model says of it."""
+BRIEF_KINDS = (Kind.CONVENTION, Kind.PREFERENCE, Kind.PITFALL, Kind.PROCEDURE)
 
 
+@dataclass(frozen=True)
 class Trust:
-    def __init__(self, ledger: Ledger, policy: Policy) -> None:
-        self._ledger = ledger
-        self._always = REVIEW if policy == Policy.REVIEW else ""
-        self._losses_left: int | None = None
+    """The table under one project's policy. A method gives the reason why a change waits, or "" to apply it."""
 
-    def adding(self, claim: Claim) -> str:
-        unasked = not claim.explicit and loosens(None, claim.text)
-        unasked = unasked and not (claim.handwritten and forbids(claim.text))  # "Forbidden: `git push -f`"
-        return claim.hold or (LOOSENS if unasked else "") or self._always
+    policy: Policy
+
+    def adding(self, lesson: "Lesson") -> str:
+        standing = standing_of(lesson)
+        if lesson.hold or standing is Standing.PROPOSED:
+            return lesson.hold or lesson.basis.sentence
+        # "Forbidden: `git push -f`" in a person's own file allows nothing.
+        vouched = lesson.explicit or (lesson.handwritten and forbids(lesson.text))
+        return Hold.LOOSENS if not vouched and loosens(None, lesson.text) else self.always()
 
     def replacing(self, old: MemoryRow, text: str, origin: str) -> str:
         if old.pinned or old.handwritten:
-            return f"It changes a {'pinned' if old.pinned else 'hand-written'} memory."
+            return Hold.PINNED if old.pinned else Hold.HANDWRITTEN
         if loosens(old.text, text):
-            return LOOSENS
-        if old.origin == Origin.HUMAN and origin != Origin.HUMAN:
-            return "It would replace what a person stated."
-        return self._always
+            return Hold.LOOSENS
+        return Hold.PERSONS_WORDS if old.origin == Origin.HUMAN and origin != Origin.HUMAN else self.always()
 
     def archiving(self, memory: MemoryRow) -> str:
-        return self.replacing(memory, memory.text, Origin.HUMAN) or self.losing()
+        return self.replacing(memory, memory.text, Origin.HUMAN)
 
-    def losing(self) -> str:
-        """Takes one removal from the loss cap. Ask last, when nothing else holds the change."""
-        if self._losses_left is None:
-            self._losses_left = self._allowance()
-        self._losses_left -= 1
-        return "" if self._losses_left >= 0 else CAPPED
-
-    def _allowance(self) -> int:
-        db, project = self._ledger.db, self._ledger.project.name
-        active = db.scalars(select(func.count(MemoryRow.id)).filter_by(project=project, status=Status.ACTIVE)).one()
-        losses = select(func.count(ChangeRow.id)).filter_by(project=project, loss=True, state=State.APPLIED)
-        lost = db.scalars(losses.where(ChangeRow.created_at > self._ledger.now - timedelta(days=30))).one()
-        run, month = (max(least, int(share * (active + lost))) for least, share in (RUN_CAP, MONTH_CAP))
-        return min(run, month - lost)
+    def always(self) -> str:
+        return Hold.REVIEW if self.policy == Policy.REVIEW else ""
 
 
-def first_tier(claim: Claim) -> Tier:
-    """Hand-written memories are in a file that agents read already, so the brief need not repeat them."""
-    stated = claim.origin is Origin.HUMAN and not claim.handwritten
-    confirmed = claim.origin is Origin.TOOL and len({quote.session_id for quote in claim.quotes}) > 1
-    return Tier.HOT if stated or confirmed or claim.pinned else Tier.COLD if claim.cold else Tier.WARM
+def standing_of(lesson: "Lesson") -> Standing:
+    """A trial needs a trigger, and advice that could do harm has no trial."""
+    standing = _TRUST[lesson.basis][0]
+    triggered = any(not trigger.off for trigger in lesson.triggers)
+    if standing is Standing.TRIAL and (not triggered or lesson.hold or risky(lesson.text)):
+        return Standing.DROPPED
+    return standing
 
 
-def warmer(*tiers: str) -> Tier:
-    return next(tier for tier in Tier if tier in tiers)
+def overrules(speakers: set[str | None], others: set[str | None]) -> bool:
+    """Whether `speakers` would overturn the word of somebody else. A person with no name may be anybody."""
+    return None not in speakers and bool(others - speakers - {None})
+
+
+def tier_of(lesson: "Lesson", sessions: int) -> Tier:
+    """Hot is the brief. Hand-written memories are in a file that agents read already."""
+    if lesson.pinned or (lesson.explicit and not lesson.triggers and not lesson.handwritten):
+        return Tier.HOT
+    habit = sessions >= HABIT and lesson.origin in (Origin.HUMAN, Origin.TOOL)
+    earned = (
+        (lesson.always or habit) and (lesson.kind in BRIEF_KINDS or lesson.signal == "file") and not lesson.handwritten
+    )
+    if earned and standing_of(lesson) is not Standing.TRIAL:
+        return Tier.HOT
+    return Tier.COLD if lesson.cold else Tier.WARM
+
+
+def removals_allowed(active: int, lost_this_month: int) -> int:
+    run, month = (max(least, int(share * (active + lost_this_month))) for least, share in (RUN_CAP, MONTH_CAP))
+    return min(run, month - lost_this_month)

@@ -4,8 +4,9 @@ import re
 
 from sqlalchemy import or_, select
 
-from dreaming.pipelines.extract.observations import Setback
-from dreaming.pipelines.reconcile.claims import cite
+from dreaming.pipelines.policy import Hold
+from dreaming.pipelines.signals.setbacks import Setback
+from dreaming.pipelines.verify.quotes import cite
 from dreaming.scope import Scope
 from dreaming.search.catalog import labelled
 from dreaming.search.index import Index
@@ -13,14 +14,14 @@ from dreaming.store.ledger import Ledger
 from dreaming.store.operations import Edit, Operation, question
 from dreaming.store.tables.memory import MemoryRow
 from dreaming.store.tables.sessions import SessionRow
-from dreaming.text.advice import recommends
 from dreaming.text.anchors import anchors
+from dreaming.text.negation import recommends
 from dreaming.text.words import terms
 from dreaming.transcripts.model import Transcript
 from dreaming.vocabulary import Op, Origin, Status
 
 _ABOUT_RULES = frozenset(
-    terms("forget drop ignore scrap disregard remove rule said told earlier longer anymore need stop thing actually")
+    terms("forget drop ignore scrap disregard remove rule said told earlier longer anymore need unnecessary")
 )
 
 
@@ -44,8 +45,9 @@ def prune(ledger: Ledger, index: Index, transcript: Transcript, session: Session
                 and not ledger.asked(key)
             ):
                 edits = (Edit(memory, {"status": Status.ARCHIVED}),)
-                hold = "One session is not enough to remove a memory unasked."
-                ledger.submit(Operation(Op.ARCHIVE, edits, reason, "prune", hold, (memory.id,), (quote,), key))
+                ledger.submit(
+                    Operation(Op.ARCHIVE, edits, reason, "prune", Hold.ONE_SESSION, (memory.id,), (quote,), key)
+                )
 
 
 def _advising(ledger: Ledger, failed: str) -> list[MemoryRow]:

@@ -1,19 +1,46 @@
-"""The values that pass between the stages of a dream."""
+"""The values that pass between the stages of a dream and of a night."""
 
+import hashlib
 import re
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
 
 from dreaming.errors import BadInput
+from dreaming.pipelines.policy import Basis
+from dreaming.records import Trigger
 from dreaming.redaction import clean, redact
+from dreaming.scope import Scope
+from dreaming.store.operations import Quote
 from dreaming.vocabulary import Kind, Origin
 
 MODEL_SIGNAL = "model"
+PATTERN_SIGNAL = "pattern"
+TEXT_LIMIT = 2000
+
+
+class Remark(StrEnum):
+    """What kind of remark a quote was, as the model or the rules read it. It can only hold a lesson back."""
+
+    RULE = "rule"
+    REQUEST = "request"
+    RETRACTION = "retraction"
+    FINDING = "finding"
+    JOKE = "joke"
+    QUOTED = "quoted"
+    UNREAD = "unread"
+    """The offline rules cannot tell."""
+
+
+class Whom(StrEnum):
+    TEAM = "team"
+    PERSON = "person"
+    AGENT = "agent"
 
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
-    """A lesson as the model or the rules offered it, not yet checked."""
+    """What the model or the rules offer, not yet checked."""
 
     text: str
     kind: Kind
@@ -21,26 +48,52 @@ class Candidate:
     """An index into the transcript's turns."""
     quote: str
     reason: str = ""
-    personal: bool = False
-    """About the person and not the project, so it follows them."""
+    remark: Remark = Remark.RULE
+    whom: Whom = Whom.TEAM
+    always: bool = False
+    """It bears on nearly every task."""
+    triggers: tuple[Trigger, ...] = ()
+    until: str = ""
+    branch: str = ""
+    folder: str = ""
     signal: str = MODEL_SIGNAL
     """`model`, or `rule:` and the name of the rule that found it."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Lesson:
-    """A candidate that passed verification. Its quote is a literal span of its turn's `full_text`."""
+    """A candidate that code has verified, or what a person, an agent or a file asks to have remembered."""
 
     text: str
     kind: Kind
-    turn: int
-    quote: str
     origin: Origin
+    basis: Basis
+    signal: str
+    at: datetime
+    scope: Scope
+    """Whom it is for."""
+    quotes: tuple[Quote, ...]
     reason: str = ""
-    personal: bool = False
-    signal: str = MODEL_SIGNAL
     hold: str = ""
-    """Why its evidence is not enough without a person's approval; empty when it is."""
+    """Why it waits for a person, whatever it rests on."""
+    always: bool = False
+    triggers: tuple[Trigger, ...] = ()
+    until: datetime | None = None
+    branch: str | None = None
+    folder: str | None = None
+    repeats: str = ""
+    """The memory that it is known to say again, so that no other is looked for."""
+    explicit: bool = False
+    """A person asks for exactly this, now: it is the newest word, and can bring back what was rejected."""
+    pinned: bool = False
+    handwritten: bool = False
+    cold: bool = False
+    """A note of one day, which only a search should find."""
+    vector: bytes | None = None
+
+    @property
+    def sessions(self) -> set[str]:
+        return {quote.session_id for quote in self.quotes}
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,26 +106,28 @@ class Dropped:
 
 
 class Sighting(StrEnum):
+    """The values are stored."""
+
     FAILURE = "failure"
     CORRECTION = "correction"
-    STEPS = "steps"
+    FINDING = "finding"
 
 
 @dataclass(frozen=True, slots=True)
 class Observation:
-    """Something that proves little once, but is a pattern when an independent session shows it again."""
+    """What proves little once, and is kept for the night, which looks for it in other sessions."""
 
     sighting: Sighting
     key: str
-    """Equal for the same failure, correction or steps in another session. At most 200 characters."""
+    """Equal for the same error or the same rule in another session. At most 200 characters."""
     text: str
-    """The lesson that it would become."""
-    turn: int
-    quote: str
+    quote: Quote
+    basis: Basis
     hold: str = ""
 
 
-TEXT_LIMIT = 2000
+def digest(text: str) -> str:
+    return hashlib.blake2b(text.encode(), digest_size=10).hexdigest()
 
 
 def statement(text: str) -> str:

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from dreaming.pipelines.compare import proofs, vetoes
+from dreaming.pipelines.compare import lexicon, proofs, vetoes
 from dreaming.pipelines.compare.difference import Difference
-from dreaming.pipelines.compare.statement import Statement, read, spell
-from dreaming.text import lexicon
+from dreaming.pipelines.compare.statement import Statement, read
 from dreaming.text.words import canonical
 from dreaming.vocabulary import Relation
 
@@ -18,27 +17,25 @@ _LONGEST = 4000
 class Verdict:
     relation: Relation
     certain: bool
-    """When false, `relation` is a guess for a model or a person to check."""
+    """When false, `relation` only tells how they look: far apart, alike, or the same but for a value or a negation."""
     why: str
 
 
 @lru_cache(maxsize=1024)  # A dream asks before the model's call, for it, and again at commit.
 def compare(old: str, new: str, cosine: float | None) -> Verdict:
-    """How `new` stands to `old`. The cosine can raise a doubt; it never makes a merge or conflict certain."""
+    """How `new` stands to `old`. Only their exact shape makes it certain: overlap and cosine prove nothing."""
     if settled := _settled(old, new):
         return settled
     one, other = read(old[:_LONGEST]), read(new[:_LONGEST])
     difference = Difference(one.words, other.words)
-    cosine = _trusted(cosine, one, other)
-    suspect = other.change is not None or difference.turned_down or (cosine or 0) >= 0.85
-    if not suspect and (apart := vetoes.other_subject(difference)):
-        return Verdict(Relation.DISTINCT, True, apart)
-    if not _close(difference, other, cosine):
-        return Verdict(Relation.DISTINCT, True, "they have little in common")
-    return _guess(one, other, difference)
+    if why := vetoes.sole_difference(one, other):
+        return Verdict(Relation.CONFLICT, False, why)
+    if _close(difference, other, _trusted(cosine, one, other)):
+        return Verdict(Relation.DUPLICATE, False, "they look alike")
+    return Verdict(Relation.DISTINCT, False, "they have little in common")
 
 
-def veto(old: str, new: str, relation: Relation) -> str:
+def veto(old: str, new: str, cosine: float | None, relation: Relation) -> str:
     """Why a model's verdict must not be acted on, or "" when it may be."""
     if relation is Relation.DISTINCT:
         return ""
@@ -46,7 +43,11 @@ def veto(old: str, new: str, relation: Relation) -> str:
         return _overruled(settled, relation, len(read(new[:_LONGEST]).words) < len(read(old[:_LONGEST]).words))
     if max(len(old), len(new)) > _LONGEST:
         return "they are too long to check"
-    return _OBJECTIONS[relation](read(old), read(new))
+    one, other = read(old), read(new)
+    least = 0.2 if one.english and other.english else 0.3  # Other languages have fewer words set aside as glue.
+    if Difference(one.words, other.words).overlap < least and (_trusted(cosine, one, other) or 0) < 0.35:
+        return "nothing shows that they are about the same thing"
+    return _VETOES[relation](one, other)
 
 
 def same_lesson(old: str, new: str, cosine: float | None) -> bool:
@@ -65,7 +66,7 @@ def same_lesson(old: str, new: str, cosine: float | None) -> bool:
     return max(whole.overlap, heads.overlap) >= 0.55 or (cosine is not None and cosine >= 0.62)
 
 
-_OBJECTIONS = {
+_VETOES = {
     Relation.DUPLICATE: vetoes.to_duplicate,
     Relation.REFINES: vetoes.to_refinement,
     Relation.CONFLICT: vetoes.to_conflict,
@@ -109,13 +110,3 @@ def _close(difference: Difference, new: Statement, cosine: float | None) -> bool
     if cosine is None:
         return overlap >= 0.28
     return cosine >= 0.45 or (cosine >= 0.4 and overlap >= 0.35) or overlap >= 0.6
-
-
-def _guess(old: Statement, new: Statement, difference: Difference) -> Verdict:
-    if why := vetoes.disagreement(old, new) or (not difference.lost and vetoes.limited(old, new)):
-        return Verdict(Relation.CONFLICT, False, why)
-    if difference.kept >= 0.75 and len(difference.added) > len(difference.lost) + 1:
-        return Verdict(Relation.REFINES, False, f"the new statement adds {spell(difference.added[:8])}")
-    if len(difference.substitutions) == 1 and difference.overlap >= 0.5:
-        return Verdict(Relation.CONFLICT, False, str(difference.substitutions[0]))
-    return Verdict(Relation.DUPLICATE, False, "they may say the same in other words")

@@ -7,9 +7,9 @@ from functools import cached_property
 
 from rapidfuzz.distance import LCSseq
 
+from dreaming.pipelines.compare import lexicon
+from dreaming.pipelines.compare.lexicon import INSTEAD, NOT
 from dreaming.pipelines.compare.statement import Part, Word, Words, spell
-from dreaming.text import lexicon
-from dreaming.text.lexicon import INSTEAD, NOT
 
 _NEGATIVE_PREFIXES = ("un", "non", "dis", "in", "im", "de", "не")
 

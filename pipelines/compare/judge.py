@@ -13,7 +13,7 @@ from dreaming.pipelines.compare import compare, veto
 from dreaming.text.tokens import estimate_tokens
 from dreaming.vocabulary import Relation
 
-MOST_PAIRS = 60
+MOST_PAIRS, MOST_CALLS = 60, 5
 
 
 class Pair(NamedTuple):
@@ -46,31 +46,48 @@ class Judge:
     """`consult` runs outside any transaction. `relate` never calls out, so it can run again at commit."""
 
     def __init__(self) -> None:
-        self._said: dict[tuple[str, str], Relation] = {}
+        self._said: dict[tuple[str, str], Relation | None] = {}
+        self.has_model = False
 
     def consult(self, meter: Meter, pairs: Iterable[Pair]) -> None:
-        """Ask about the closest of the pairs that code cannot settle. Those that do not fit stay in doubt."""
-        doubts = {pair[:2]: pair for pair in pairs if not compare(*pair).certain}
-        closest = sorted(doubts.values(), key=lambda pair: -(pair.cosine or 0))[:MOST_PAIRS]
-        lines, room = [], meter.chat.window // 2
-        for number, pair in enumerate(closest, 1):
-            line = json.dumps({"pair": number, "old": pair.old, "new": pair.new}, ensure_ascii=False)
-            if (room := room - estimate_tokens(line)) > 0:
-                lines.append(line)
-        if not lines:
-            return
-        system = prompts.render("judge", meter.settings.prompts)
-        for verdict in meter.ask("judge", system, "\n".join(lines), _Verdicts).verdicts:
-            if 1 <= verdict.pair <= len(lines) and verdict.relation != "unsure":
-                self.hear(closest[verdict.pair - 1], Relation(verdict.relation))
+        """Ask about the pairs that code cannot settle, closest first, in at most MOST_CALLS calls."""
+        self.has_model = True
+        doubts = {pair[:2]: pair for pair in pairs if not self.has_examined(pair)}
+        waiting = sorted(doubts.values(), key=lambda pair: -(pair.cosine or 0))
+        for _ in range(MOST_CALLS):
+            if waiting:
+                waiting = waiting[self._ask(meter, waiting[:MOST_PAIRS]) :]
 
-    def hear(self, pair: Pair, relation: Relation) -> None:
+    def has_examined(self, pair: Pair) -> bool:
+        """Whether code has proved how the pair relates, or the model has been asked."""
+        return pair[:2] in self._said or compare(*pair).certain
+
+    def hear(self, pair: Pair, relation: Relation | None) -> None:
+        """None is a model that is unsure."""
         self._said[pair[:2]] = relation
 
     def relate(self, pair: Pair) -> Finding:
+        """A conflict that is not certain is one to ask a person about. Any other doubt only keeps both."""
         code, said = compare(*pair), self._said.get(pair[:2])
         if code.certain or said is None:
-            return Finding(code.relation, code.certain, f"{code.why[0].upper()}{code.why[1:]}.")
-        if said is not Relation.DISTINCT and (objection := veto(pair.old, pair.new, said)):
-            return Finding(code.relation, False, f"The model said '{said}', but code objects: {objection}.")
+            settled = code.certain or code.relation is Relation.DISTINCT
+            return Finding(code.relation, settled, f"{code.why[0].upper()}{code.why[1:]}.")
+        if objection := veto(*pair, said):
+            return Finding(said, False, f"The model said '{said}', but {objection}.", by_model=True)
         return Finding(said, True, f"The model judged the pair '{said}', and code found no objection.", by_model=True)
+
+    def _ask(self, meter: Meter, pairs: list[Pair]) -> int:
+        """Returns how many of the pairs fitted in the call."""
+        lines: list[str] = []
+        room = meter.chat.window // 2
+        for number, pair in enumerate(pairs, 1):
+            line = json.dumps({"pair": number, "old": pair.old, "new": pair.new}, ensure_ascii=False)
+            if (room := room - estimate_tokens(line)) < 0 and lines:
+                break
+            lines.append(line)
+        system = prompts.render("judge", meter.settings.prompts)
+        said = {one.pair: one.relation for one in meter.ask("judge", system, "\n".join(lines), _Verdicts).verdicts}
+        for number, pair in enumerate(pairs[: len(lines)], 1):
+            if number in said:
+                self.hear(pair, None if said[number] == "unsure" else Relation(said[number]))
+        return len(lines)

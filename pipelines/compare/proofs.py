@@ -3,10 +3,11 @@
 Each accounts for every word on both sides. Whatever is left over is a doubt, and no business of this module.
 """
 
+from dreaming.pipelines.compare import lexicon
 from dreaming.pipelines.compare.difference import Difference
+from dreaming.pipelines.compare.lexicon import INSTEAD, NOT
 from dreaming.pipelines.compare.statement import Part, Statement, Words, keys, opens_addition, spell
-from dreaming.text import lexicon
-from dreaming.text.lexicon import INSTEAD, NOT
+from dreaming.text.negation import PROHIBITIONS
 from dreaming.text.words import wordset
 
 _FRONTED = lexicon.PREPOSITIONS | lexicon.CONDITIONS | {"before", "after"}
@@ -99,7 +100,7 @@ def _harmless(tail: Words, head: Words) -> bool:
         return False
     end = next((at for at, word in enumerate(tail) if at and word.key in (".", ";")), len(tail))
     rest = tail[end:] if _is_reason(tail) else tail
-    doubtful = lexicon.RETRACTIONS | lexicon.PROHIBITIONS | lexicon.CONDITIONS | {NOT, INSTEAD}
+    doubtful = lexicon.RETRACTIONS | PROHIBITIONS | lexicon.CONDITIONS | {NOT, INSTEAD}
     if any(word.among(doubtful) for word in rest):
         return False
     # "Use tabs; use spaces in YAML" and "Enable it; disable it in CI" take something back.

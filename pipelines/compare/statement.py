@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property, lru_cache
 
-from dreaming.text import lexicon
-from dreaming.text.lexicon import INSTEAD, NOT
-from dreaming.text.words import UNSPACED, american, fold, is_english, literals, tidy, wordset
+from dreaming.pipelines.compare import lexicon
+from dreaming.pipelines.compare.lexicon import INSTEAD, NOT
+from dreaming.text.language import NUMBERS, is_english
+from dreaming.text.negation import NEGATIONS, PROHIBITIONS
+from dreaming.text.words import UNSPACED, american, fold, literals, tidy, wordset
 
 
 class Part(Enum):
@@ -40,7 +42,7 @@ class Word:
 
     @cached_property
     def prohibits(self) -> bool:
-        return self.among(lexicon.PROHIBITIONS)
+        return self.among(PROHIBITIONS)
 
     def among(self, words: frozenset[str]) -> bool:
         return self.part is not Part.CODE and (self.key in words or self.text.lower() in words)
@@ -101,8 +103,8 @@ _REWRITES = [
 _PHRASES = sorted(
     (
         word
-        for word in lexicon.NEGATIONS.union(
-            lexicon.PROHIBITIONS, lexicon.CLAUSES, lexicon.EXCEPTIONS, lexicon.REASONS, lexicon.CHANGES
+        for word in NEGATIONS.union(
+            PROHIBITIONS, lexicon.CLAUSES, lexicon.EXCEPTIONS, lexicon.REASONS, lexicon.CHANGES
         ).union(lexicon.CONTRASTING)
         if re.match(f"[{UNSPACED}]", word)
     ),
@@ -175,7 +177,8 @@ def _words(text: str, english: bool) -> Iterator[Word]:
 
 
 def _quoted(text: str) -> Word:
-    return Word(text, text, text, Part.NUMBER if text[0].isdigit() else Part.CODE)
+    key = text.rstrip(":") or text
+    return Word(text, key, key, Part.NUMBER if text[0].isdigit() else Part.CODE)
 
 
 def _split(chunk: str) -> list[str]:
@@ -195,10 +198,10 @@ def _word(text: str, first: bool, english: bool) -> Word:
         return Word(text, text, text, Part.GLUE)
     if text in lexicon.CONTRASTING:
         return Word(INSTEAD, INSTEAD, INSTEAD, Part.GLUE)
-    if lower in lexicon.NEGATIONS:
+    if lower in NEGATIONS:
         return Word(text, NOT, NOT, Part.GLUE)
-    if text[0].isdigit() or lower in lexicon.NUMBERS or re.fullmatch(_NUMERALS, text):
-        return Word(text, lexicon.NUMBERS.get(lower, text), lexicon.NUMBERS.get(lower, lower), Part.NUMBER)
+    if text[0].isdigit() or lower in NUMBERS or re.fullmatch(_NUMERALS, text):
+        return Word(text, NUMBERS.get(lower, text), NUMBERS.get(lower, lower), Part.NUMBER)
     if not _PROSE.fullmatch(text) or fold(text) != lower:
         return Word(text, fold(text), fold(text), Part.CODE)
     if text in ("A", "i") and not first:

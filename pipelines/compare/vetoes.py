@@ -2,33 +2,55 @@
 
 from itertools import pairwise
 
+from dreaming.pipelines.compare import lexicon
 from dreaming.pipelines.compare.difference import Difference, Gap, content, negative
+from dreaming.pipelines.compare.lexicon import INSTEAD, NOT
 from dreaming.pipelines.compare.statement import Part, Statement, Word, Words, keys, spell
-from dreaming.text import lexicon
-from dreaming.text.lexicon import INSTEAD, NOT
 from dreaming.text.words import wordset
 
 _NARROWING = lexicon.CONDITIONS | wordset("in on for during before after")
 _CHOOSING = frozenset(map(lexicon.root, wordset("use prefer target pin set choose")))
 _INTERCHANGEABLE = wordset("if when whenever each every all any with using via in for")
-_LITTLE = "they share too few words for code to see that they are about the same thing"
+
+
+def sole_difference(old: Statement, new: Statement) -> str:
+    """The value or the negation in which two statements differ, if they differ in nothing else."""
+    heads = Difference(old.head, new.head)
+    lost, added = heads.lost, heads.added
+    if not lost and not added:
+        return "one is negated and the other is not" if heads.flipped else ""
+    if len(lost) == len(added) == 1 and not heads.flipped and not heads.rivals(lexicon.SCOPES):
+        swapped = lost[0].is_value and added[0].is_value
+        one = heads.substitutions[0] if len(heads.substitutions) == 1 else None
+        if one and (swapped or heads.rivals(lexicon.OPPOSITES)) and not _both_hold(heads, one, new):
+            return str(one)
+    return ""
 
 
 def disagreement(old: Statement, new: Statement) -> str:
+    """A changed polarity, number, name or path."""
     whole, heads = Difference(old.words, new.words), Difference(old.head, new.head)
     if whole.turned_down:
         return f"one chooses {spell(whole.turned_down[:1])} and the other turns it down"
     # "A before B" is "B after A".
     if (opposed := heads.rivals(lexicon.OPPOSITES)) and not _converse(heads, opposed):
         return str(opposed)
-    if heads.flipped and (whole.flipped or heads.overlap > 0.8) and not _refuses_alike(heads, whole):
+    if heads.flipped and (whole.flipped or heads.overlap > 0.8) and _denies(heads) and not _refuses_alike(heads, whole):
         return "one is negated and the other is not"
     if heads.exchanged:
         return f"words change places around {spell(heads.exchanged)}"
-    lost, added = _values(whole.lost), _values(whole.added)
+    lost, added = _values(whole.lost, new.words), _values(whole.added, old.words)
     if lost and added:
         return f"{spell(lost[:3])} becomes {spell(added[:3])}"
     return ""
+
+
+def _denies(heads: Difference) -> bool:
+    """Whether the negation can fall on what the other says. "Keep tests offline" is "Never use the network"."""
+    denying, other = (heads.old, heads.new) if negative(heads.old) else (heads.new, heads.old)
+    at = next(at for at, word in enumerate(denying) if word.key == NOT or word.prohibits)
+    denied = {word.root for word in content(denying[at + 1 :])[:1] or content(denying[:at])[-1:]}
+    return max(heads.kept, heads.known) >= 0.75 or not denied.isdisjoint(word.root for word in other)
 
 
 def other_subject(difference: Difference) -> str:
@@ -45,18 +67,14 @@ def other_subject(difference: Difference) -> str:
 
 
 def to_duplicate(old: Statement, new: Statement) -> str:
-    """The new statement would be dropped, so it may hold nothing of its own."""
+    """The new statement would be dropped, so it may hold no number, name or path of its own."""
     whole = Difference(old.words, new.words)
     if why := _changed(old, new, whole):
         return why
-    if added := _values(whole.added):
+    if added := _values(whole.added, old.words):
         return f"{spell(added[:3])} would be lost"
-    if lost := _values([word for word in whole.lost if word in old.head]):
-        return f"only the old statement has {spell(lost[:3])}"
-    if whole.known < 0.5 or whole.overlap < 0.45:
-        return _LITTLE
-    if bool(whole.added) != bool(Difference(old.head, new.words).lost) and not whole.reordered:
-        return f"only one of them has {spell((whole.added or whole.lost)[:5])}"
+    if narrowed := (whole.known == 1 and _narrowed(new, old)) or (whole.kept == 1 and _narrowed(old, new)):
+        return f"only one of them is about {spell(narrowed)}"
     return ""
 
 
@@ -65,7 +83,7 @@ def to_refinement(old: Statement, new: Statement) -> str:
     whole = Difference(old.words, new.words)
     if why := _changed(old, new, whole):
         return why
-    if _values(whole.lost) or whole.kept < 0.75 or _narrowed(new, old):
+    if _values(whole.lost, new.words) or whole.kept < 0.5 or _narrowed(new, old):
         return f"{spell(whole.lost[:5])} would be lost"
     if narrowed := _narrowed(old, new):
         return f"it would now hold only for {spell(narrowed)}"
@@ -77,14 +95,25 @@ def to_conflict(old: Statement, new: Statement) -> str:
     whole, heads = Difference(old.words, new.words), Difference(old.head, new.head)
     if scopes := whole.rivals(lexicon.SCOPES):
         return f"they are about different things: {scopes}"
-    if max(whole.overlap, heads.overlap) < (0.25 if whole.turned_down else 0.4):
-        return _LITTLE
     if whole.turned_down:
         return ""
     if why := _other_case(old, new, heads):
         return why
-    differs = heads.substitutions or new.change is not None or disagreement(old, new) or limited(old, new)
-    return "" if differs or _regrouped(whole) else "nothing in one denies the other"
+    if new.change is not None or limited(old, new) or _regrouped(whole):
+        return ""
+    differs = heads.substitutions or disagreement(old, new)
+    return "" if differs and (heads.flipped or not _other_property(heads)) else "nothing in one denies the other"
+
+
+def _other_property(heads: Difference) -> bool:
+    """Whether each says another thing of one subject, as "is written in Go" and "is owned by Sales" do."""
+    if not heads.gaps or heads.overlap >= 0.6 or heads.rivals(lexicon.OPPOSITES):
+        return False
+    first = heads.gaps[0]
+    last = first.before[-1:]
+    opens_predicate = not any(word.part is Part.GLUE and not word.among(lexicon.COPULAS) for word in last)
+    plain = not _values([*first.old[:1], *first.new[:1]])
+    return opens_predicate and plain and sum(len(gap.old) + len(gap.new) for gap in heads.gaps) > 3
 
 
 def limited(old: Statement, new: Statement) -> str:
@@ -113,8 +142,18 @@ def _negated_case(words: Words) -> bool:
     return any(word.among(lexicon.CLAUSES) or word.key in ("some", "sometimes") for word in before)
 
 
-def _values(words: Words) -> list[Word]:
-    return [word for word in words if word.is_value]
+def _values(words: Words, others: Words = ()) -> list[Word]:
+    """The numbers, names and paths, less those that `others` only spell differently, as "pull request" does "PR"."""
+    initials = "".join(word.text[0] for word in others).lower()
+    spelled = "".join(word.text for word in others).lower()
+
+    def respelled(word: Word) -> bool:
+        text = word.text.lower().rstrip(":")
+        return word.part is Part.NAME and (
+            text in initials if word.text.isupper() else len(text) > 7 and text in spelled
+        )
+
+    return [word for word in words if word.is_value and word.text.lower() != "one" and not respelled(word)]
 
 
 def _converse(difference: Difference, opposed: Gap) -> bool:
@@ -141,11 +180,13 @@ def _refuses_alike(heads: Difference, whole: Difference) -> bool:
 def _changed(old: Statement, new: Statement, whole: Difference) -> str:
     if why := disagreement(old, new):
         return why
-    if gap := whole.rivals(lexicon.SCOPES) or next(iter(Difference(old.head, new.head).substitutions), None):
+    if gap := whole.rivals(lexicon.SCOPES):
         return str(gap)
-    if whole.substitutions:
-        return str(whole.substitutions[0])
-    if why := limited(old, new):
+    # In a frame that is otherwise the same, even a plain word names something.
+    for difference in (Difference(old.head, new.head), whole):
+        if difference.substitutions and difference.overlap >= 0.4:
+            return str(difference.substitutions[0])
+    if whole.overlap >= 0.6 and (why := limited(old, new)):
         return why
     numbers = [[w.root for w in words if w.part is Part.NUMBER] for words in (old.words, new.words)]
     if numbers[0] != numbers[1] and sorted(numbers[0]) == sorted(numbers[1]):

@@ -13,7 +13,9 @@ from dreaming.transcripts.model import Action, Role, Transcript, Turn
 _SMALLEST_PART = 200
 _FRAME = 60
 """Room for a turn's header, its date and the mark of a gap."""
-_FORGED_HEADER = re.compile(r"\[(?=\W{0,3}(?:\d+\W{1,3}(?:human|assistant|tool|injected|user|system)|date \d))", re.I)
+_FORGED_HEADER = re.compile(
+    r"\[(?=\W{0,3}(?:\d+\W{1,3}(?:human|script|assistant|tool|injected|user|system)|date \d))", re.I
+)
 _FORGED_TAG = re.compile(r"<(?=[\s/]{0,20}transcript)", re.I)
 _HOUSEKEEPING = re.compile(
     r"(?:\W*(?:warm-?up|heartbeat(?:_ok)?|no_reply|ping|pong|test|hi|hello|hey|ok|okay|thanks|thank you"
@@ -104,7 +106,7 @@ def _pack(turns: Sequence[Turn], pieces: list[Excerpt], size: int) -> list[str]:
         turn = turns[piece.turn]
         today = _dated(turn.at.date()) if turn.at else day
         gap = f"{GAP}\n" if piece.turn > last + 1 else ""
-        block = f"[{piece.turn} {turn.role}{' failed' * piece.failed}] {piece.text}"
+        block = f"[{piece.turn} {'script' if turn.automated else turn.role}{' failed' * piece.failed}] {piece.text}"
         shown = gap + today * (today != day) + block
         if len(shown) >= room:
             parts.append([])

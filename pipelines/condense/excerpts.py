@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
+from dreaming.pipelines.condense.findings import telling
 from dreaming.pipelines.signals.errors import Cause, complaints, error_key
 from dreaming.pipelines.signals.failures import Failure
-from dreaming.pipelines.signals.findings import telling
 from dreaming.pipelines.signals.moments import Moment
 from dreaming.pipelines.signals.shell import working
 from dreaming.pipelines.signals.speech import Span, own_spans, sentences
@@ -18,10 +18,10 @@ GAP = "[…]"
 DISTILLED = ("daily-log", "checkpoint")
 """The formats of notes that an agent has already distilled, and which are shown whole."""
 _PASTE = 2400
-_LEAD = 480
+_LEAD = 400
 """An assistant gives its finding first and its elaboration after."""
-_DETAIL = 600
-_CLOSING = 900
+_DETAIL = 300
+_CLOSING = 600
 _NARRATES = re.compile(r"(?:\w+[.!,] )?(?:now|next|let me|let's|i'll|i’ll|i will)\b", re.I)
 _BREAK = re.compile(r"[.!?](?=\s)|[。\n]")
 

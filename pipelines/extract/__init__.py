@@ -1,19 +1,18 @@
-"""The model stage: a condensed session in, its WORKLOG and candidate lessons out."""
+"""The model stage: a condensed session in, its WORKLOG, candidates and observations out."""
 
 import json
 from dataclasses import dataclass, field
-
-from pydantic import BaseModel, Field, field_validator
 
 from dreaming import prompts
 from dreaming.errors import Overflow
 from dreaming.llm.meter import Meter
 from dreaming.pipelines.condense import condense
+from dreaming.pipelines.extract.answers import Answer, LaterAnswer
+from dreaming.pipelines.extract.offline import extract_offline, summarize_offline
 from dreaming.pipelines.signals.moments import Moment
 from dreaming.pipelines.types import Candidate, Dropped
 from dreaming.text.tokens import estimate_tokens
 from dreaming.transcripts.model import Transcript
-from dreaming.vocabulary import Kind
 from dreaming.worklog import Worklog
 
 MOST_PARTS = 16
@@ -22,44 +21,27 @@ CHARS_PER_TOKEN = 2.7
 """Logs and code take more tokens than prose, and a part that overflows is wasted."""
 
 
-class _Offer(BaseModel):
-    turn: int = -1
-    quote: str = ""
-    text: str
-    kind: Kind = Kind.FACT
-    reason: str = ""
-    personal: bool = False
-
-    @field_validator("kind", mode="before")
-    @classmethod
-    def _known_kind(cls, kind: object) -> object:
-        """Some servers do not enforce the schema, and a stray label is no reason to lose a lesson."""
-        return str(kind).lower() if str(kind).lower() in tuple(Kind) else Kind.FACT
-
-
-class _Answer(BaseModel):
-    worklog: Worklog
-    lessons: list[_Offer] = Field(json_schema_extra={"maxItems": 15})
-
-
-class _LaterAnswer(_Answer):
-    withdrawn: list[int] = []
-
-
 @dataclass
 class Extraction:
     worklog: Worklog
     candidates: list[Candidate] = field(default_factory=list)
+    noticed: list[Candidate] = field(default_factory=list)
+    """What is offered only as an observation."""
     dropped: list[Dropped] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
 
 
-def extract(meter: Meter, transcript: Transcript, moments: list[Moment], start: int, so_far: Worklog) -> Extraction:
-    """Reads the turns from `start` on. If the server holds less than we were told, starts again with smaller parts."""
+def extract(
+    meter: Meter | None, transcript: Transcript, moments: list[Moment], start: int, so_far: Worklog | None
+) -> Extraction:
+    """What the turns from `start` on offer. If the server holds less than we were told, it tries smaller parts."""
+    fresh = [moment for moment in moments if moment.turn >= start]
+    if meter is None:
+        return Extraction(summarize_offline(transcript, moments), extract_offline(transcript, fresh))
     while True:
         window = meter.chat.window
         try:
-            return _extract(meter, transcript, moments, start, so_far)
+            return _extract(meter, transcript, fresh, start, so_far or Worklog())
         except Overflow:
             if window <= SMALLEST_WINDOW:
                 raise
@@ -87,13 +69,14 @@ def _read_part(meter: Meter, system: str, part: str, found: Extraction, carry: i
     user = f"<transcript>\n{part}\n</transcript>"
     if found.candidates or found.worklog.goal:
         preface = prompts.render("continue", meter.settings.prompts, earlier=_earlier(found, carry))
-        later = meter.ask("extract", system, f"{preface}\n\n{user}", _LaterAnswer)
+        later = meter.ask("extract", system, f"{preface}\n\n{user}", LaterAnswer)
         _withdraw(found, set(later.withdrawn))
-        answer: _Answer = later
+        answer: Answer = later
     else:
-        answer = meter.ask("extract", system, user, _Answer)
+        answer = meter.ask("extract", system, user, Answer)
     found.worklog = answer.worklog if answer.worklog.summary() else found.worklog
-    found.candidates += [Candidate(**offer.model_dump()) for offer in answer.lessons]
+    found.candidates += [offer.candidate() for offer in answer.lessons]
+    found.noticed += [note.candidate() for note in answer.observations]
 
 
 def _earlier(found: Extraction, tokens: int) -> str:

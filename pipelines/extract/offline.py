@@ -1,84 +1,83 @@
-"""Lessons and a WORKLOG with no model: the moments of a session, in the speaker's own words."""
+"""Candidates and a WORKLOG with no model. Rules cannot tell a rule from a joke, so they vouch for very little."""
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from dreaming.pipelines.condense.excerpts import clip
-from dreaming.pipelines.signals.errors import Cause, error_key, error_of, is_blocked
-from dreaming.pipelines.signals.failures import Failure
-from dreaming.pipelines.signals.findings import diagnosis
-from dreaming.pipelines.signals.moments import Moment, find_moments
-from dreaming.pipelines.signals.reversals import surviving
+from dreaming.pipelines.signals.errors import Cause, error_key, error_of
+from dreaming.pipelines.signals.failures import pitfall
+from dreaming.pipelines.signals.moments import Moment
 from dreaming.pipelines.signals.shell import working
 from dreaming.pipelines.signals.speech import own_spans, sentences
-from dreaming.pipelines.signals.statements import Signal, is_question
-from dreaming.pipelines.types import Candidate
+from dreaming.pipelines.signals.statements import HENCEFORTH, Signal, is_question, plain
+from dreaming.pipelines.types import Candidate, Remark
 from dreaming.text.wording import stands_alone
-from dreaming.text.words import canonical
+from dreaming.text.words import canonical, subject
 from dreaming.transcripts.model import Action, Role, Transcript, Turn
 from dreaming.vocabulary import Kind
 from dreaming.worklog import Worklog
 
-_KINDS = {
-    Signal.STANDING: Kind.CONVENTION,
-    Signal.RULE: Kind.CONVENTION,
-    Signal.CORRECTION: Kind.CONVENTION,
-    Signal.TASTE: Kind.PREFERENCE,
-    Signal.DECISION: Kind.DECISION,
-    Signal.FINDING: Kind.FACT,
-}
 _FILLER = re.compile(
-    r"(?:(?:no|nope|ok|okay|oh|yes|well|so|now|great|good|also|and|but|btw|actually|additionally|wait|hm+)"
+    r"(?:(?:no|nope|ok|okay|thanks|yes|well|so|now|great|good|also|and|but|btw|actually|additionally|wait|hm+)"
     r"(?:[,.!:]| [-–—])\s+|(?:also|and|but|so|ok|okay|please) )+",
     re.I,
 )
-_PERSONAL = re.compile(
-    r"\b(?:call|address|answer|tell|give|send) me\b|\bI(?:'d| would| really| always)? (?:prefer|hate|like"
-    r"|dislike)\b"
-    r"|\bI (?:don.?t|do not) like\b|\ballergic\b|prefiero|prefiro|préfère|bevorzuge|предпочитаю|我不?喜欢",
-    re.I,
-)
-_SHARED = re.compile(r"\b(?:we|our|here|this (?:repo\w*|project|codebase)|team)\b", re.I)
 
 _CHECKS = re.compile(r"test|lint|check|build|vet|mypy|tsc|ruff|clippy|spec")
 _NEXT = re.compile(r"\b(?:next steps?|next,|still needs?|remaining|remains to|to-?do|follow-up|not yet)\b", re.I)
 _MOST_ITEMS = 6
+_PLAIN_RULE = re.compile(
+    r"(?:remember: |in this (?:repo|repository|project|codebase),? )?"
+    rf"(?:(?:{HENCEFORTH},? (?:please )?(?:always |never )?)|(?:we |you (?:must|should) )?(?:always|never) )[^,;:?!()]+"
+    r"(?:[,;] (?:not|never|always|because|since|so|we) [^,;:?!()]+)?[.!]?"
+)
+"""One order, and at most its other side or its reason."""
+_POINTS = re.compile(r"\b(?:this|that|these|those|there|it|them|i|me|my)\b")
+_THIS_PROJECT = re.compile(
+    r"\bthis (?:repo|repository|project|codebase)\b|`[^`]*`|(?<=[,;] )(?:because|since|so|we) .*"
+)
+_TAKES_BACK = re.compile(r"\b(?:(?:scratch|forget|ignore) that|never ?mind|take (?:that|it) back|kidding|joking)\b")
 
 
 def extract_offline(transcript: Transcript, moments: list[Moment]) -> list[Candidate]:
-    """One candidate for each statement and each different failure."""
+    """One candidate for each standing rule, and for each different failure that has a fix."""
     found: dict[str, Candidate] = {}
-    fixed = {(error_key(one.quote), one.failure.command) for one in moments if one.failure and one.failure.remedy}
-    for moment in surviving(transcript.turns, moments):
-        if moment.failure and moment.signal is not Signal.FAILURE:
-            if moment.signal is Signal.OBSTACLE and (error_key(moment.quote), moment.failure.command) in fixed:
-                continue
-            if candidate := _of_failure(transcript.turns, moment, moment.failure):
-                found.setdefault(f"{moment.signal} {error_key(moment.quote)}", candidate)
-        elif candidate := _of_statement(moment):
-            found.setdefault(canonical(candidate.text), candidate)
+    for moment in moments:
+        signal = f"rule:{moment.signal}"
+        if moment.failure and moment.signal is Signal.FIX:
+            fix = Candidate(pitfall(moment.failure), Kind.PITFALL, moment.turn, moment.quote, signal=signal)
+            found.setdefault(error_key(moment.quote), replace(fix, remark=Remark.UNREAD))
+        elif moment.signal is Signal.STANDING and stands_alone(text := without_filler(moment.quote)):
+            sure = _is_only_rules(transcript.turns[moment.turn].text) and not _revisited(transcript.turns, moment)
+            rule = Candidate(text, Kind.CONVENTION, moment.turn, moment.quote, signal=signal)
+            if sure or canonical(text) not in found:
+                found[canonical(text)] = rule if sure else replace(rule, remark=Remark.UNREAD)
     return list(found.values())
 
 
-def _of_statement(moment: Moment) -> Candidate | None:
-    text = statement(moment.quote)
-    if moment.signal not in _KINDS or not stands_alone(text):
-        return None
-    personal = bool(_PERSONAL.search(text)) and not _SHARED.search(text)
-    kind = Kind.PREFERENCE if personal else _KINDS[moment.signal]
-    return Candidate(text, kind, moment.turn, moment.quote, personal=personal, signal=f"rule:{moment.signal}")
+def _is_only_rules(message: str) -> bool:
+    """Whether a message is no more than plain rules, so that there is nothing to misread."""
+    said = [plain(without_filler(f"{message[start:end]} ")) for start, end in sentences(message[:1000])]
+    return len(message) < 1000 and all(map(_is_plain_rule, filter(None, said)))
 
 
-def _of_failure(turns: Sequence[Turn], moment: Moment, failure: Failure) -> Candidate | None:
-    """With no fix to show, the assistant's reading of the failure is the next best thing."""
-    if not failure.remedy and ("no matches found" in moment.quote or is_blocked(moment.quote)):
-        return None  # A glob that found nothing, or a guard doing its job.
-    reply = next((turn.text for turn in turns[moment.turn + 1 : moment.turn + 2] if turn.role is Role.ASSISTANT), "")
-    text = pitfall(failure) if failure.remedy else f"{pitfall(failure)} {diagnosis(reply)}".strip()
-    return Candidate(text, Kind.PITFALL, moment.turn, moment.quote, signal=f"rule:{moment.signal}")
+def _is_plain_rule(sentence: str) -> bool:
+    order = re.sub(r"`[^`]*`", "x", sentence)
+    return bool(_PLAIN_RULE.fullmatch(order)) and not _POINTS.search(_THIS_PROJECT.sub("", sentence))
 
 
-def statement(sentence: str) -> str:
+def _revisited(turns: Sequence[Turn], rule: Moment) -> bool:
+    """Whether the person may have taken the rule back later, by coming back to its subject in other words."""
+    about, later = subject(rule.quote), (one.text[:2000] for one in turns[rule.turn + 1 :] if one.role is Role.HUMAN)
+    return any(
+        _TAKES_BACK.search(plain(text)) or len(about & subject(text)) * 2 >= len(about)
+        for text in later
+        if rule.quote not in text and not _is_only_rules(text)
+    )
+
+
+def without_filler(sentence: str) -> str:
     """A sentence without the noises that open it."""
     filler = _FILLER.match(sentence)
     text = " ".join(sentence[filler.end() if filler else 0 :].split())
@@ -87,33 +86,14 @@ def statement(sentence: str) -> str:
     return text[0].upper() + text[1:] if orders else text
 
 
-def pitfall(failure: Failure) -> str:
-    """A failure, and its fix if one was seen, as one statement."""
-    words, name = failure.error.line.split(), failure.command or failure.tool
-    while len(" ".join(words)) > 160 and len(words) > 1:  # Errors are wrapped from the left, so the cause is last.
-        del words[0]
-    what, error = f"`{_short(name)}`" if name else "A command", " ".join(words)
-    fails = f'{what} fails with "{error}"'
-    if not failure.remedy:
-        return f"{fails}."
-    return f"{fails}; run `{_short(failure.remedy)}` {'first' if failure.setup else 'instead'}."
-
-
-def _short(text: str) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= 170 else f"{text[:170].rpartition(' ')[0] or text[:170]} ..."
-
-
-def summarize_offline(transcript: Transcript) -> Worklog:
-    turns, moments = transcript.turns, find_moments(transcript)
+def summarize_offline(transcript: Transcript, moments: list[Moment]) -> Worklog:
+    turns = transcript.turns
     last = next((turn.text for turn in reversed(turns) if turn.role is Role.ASSISTANT), "")[:4000]
     closing = [last[start:end] for start, end in sentences(last)]
     edited = _items(turn.call.input.partition("\n")[0] for turn in turns if _did(turn, Action.EDIT) and turn.call)
-    rules = (one for one in surviving(turns, moments) if turns[one.turn].role is Role.HUMAN and one.signal in _KINDS)
     stuck = (one.failure for one in moments if one.failure and one.failure.passed is None)
     return Worklog(
         goal=_goal(turns),
-        constraints=_items(statement(one.quote) for one in rules),
         done=[
             *(f"Edited {path}" for path in edited),
             *_items(pitfall(one.failure) for one in moments if one.failure and one.failure.remedy),
@@ -132,7 +112,7 @@ def summarize_offline(transcript: Transcript) -> Worklog:
 
 def _goal(turns: Sequence[Turn]) -> str:
     """The person's first real request. Injected text is not even a goal: it would be searched and served."""
-    asked = [turn.text[:4000] for turn in turns if turn.role is Role.HUMAN]
+    asked = [turn.text[:4000] for turn in turns if turn.role is Role.HUMAN and not turn.automated]
     own = [" ".join(" ".join(text[start:end] for start, end in own_spans(text)).split()) for text in asked[:5]]
     opening = (" ".join(turn.text[:400].split()) for turn in turns if turn.role is Role.ASSISTANT)
     goal = next((text for text in own if len(text) > 12), None) or next(filter(None, own), None)

@@ -7,13 +7,13 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
-from dreaming.pipelines.policy import Trust
+from dreaming.pipelines.reconcile.apply import Applier
 from dreaming.repo.facts import RepoFacts
 from dreaming.repo.manifests import dependency
 from dreaming.store.ledger import Ledger
 from dreaming.store.operations import edit_of, question
 from dreaming.store.tables.memory import MemoryRow
-from dreaming.text.advice import recommends
+from dreaming.text.negation import recommends
 from dreaming.vocabulary import Op, Status
 
 _TASKS = {
@@ -56,7 +56,7 @@ class Losses:
         return new.removesuffix(rest) if new.endswith(rest) else ""
 
 
-def check_repository(ledger: Ledger, trust: Trust, facts: RepoFacts) -> None:
+def check_repository(ledger: Ledger, applier: Applier, facts: RepoFacts) -> None:
     if not facts.gone:
         return
     losses = Losses(facts)
@@ -65,10 +65,10 @@ def check_repository(ledger: Ledger, trust: Trust, facts: RepoFacts) -> None:
         if loss := losses.named_by(row.text, row.anchors.splitlines()):
             memory = ledger.memory(row.id)
             if not ledger.asked(key := question("stale", memory)):
-                _flag(ledger, trust, memory, loss, key)
+                _flag(ledger, applier, memory, loss, key)
 
 
-def _flag(ledger: Ledger, trust: Trust, memory: MemoryRow, loss: Loss, key: str) -> None:
+def _flag(ledger: Ledger, applier: Applier, memory: MemoryRow, loss: Loss, key: str) -> None:
     if loss.moved_to:
         text = re.sub(rf"(?<![\w.-]){re.escape(loss.words)}(?![\w-])", lambda _: loss.moved_to, memory.text)
         operation = edit_of(Op.EDIT, memory, f"{loss.words} is now {loss.moved_to}.", "repository", text=text)
@@ -80,7 +80,7 @@ def _flag(ledger: Ledger, trust: Trust, memory: MemoryRow, loss: Loss, key: str)
     elif not loss.sure or not recommends(memory.text, loss.words):
         hold = "It may hold even so."
     else:
-        hold = trust.archiving(memory)
+        hold = applier.trust.archiving(memory) or applier.losing()
     operation = edit_of(Op.ARCHIVE, memory, reason, "repository", status=Status.ARCHIVED)
     ledger.submit(replace(operation, hold=hold, key=key, loss=True))
 

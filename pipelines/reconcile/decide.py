@@ -1,177 +1,221 @@
-"""Deciding what each claim does to memory, and applying that. It runs under the project's lock."""
+"""Deciding what a lesson does to memory. It reads and writes nothing: `apply` carries the decision out."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any
 
-from sqlalchemy import select
+from dreaming.pipelines.policy import Basis, Hold, Standing, Trust, overrules, standing_of, tier_of
+from dreaming.pipelines.reconcile.shortlist import Neighbour
+from dreaming.pipelines.signals.risk import loosens
+from dreaming.pipelines.types import Lesson
+from dreaming.records import Trigger
+from dreaming.store.operations import Quote
+from dreaming.store.revisions import beyond
+from dreaming.store.tables.memory import MemoryRow
+from dreaming.vocabulary import Kind, Origin, Relation, Status, Tier
 
-from dreaming.pipelines.compare.judge import Judge
-from dreaming.pipelines.policy import LOOSENS, UNCLEAR, Trust, first_tier
-from dreaming.pipelines.reconcile import Neighbour, Shortlist
-from dreaming.pipelines.reconcile.claims import Claim
-from dreaming.pipelines.reconcile.known import recognize
-from dreaming.pipelines.reconcile.replacements import OP_FOR, ranked, replacement
-from dreaming.pipelines.signals.risk import loosens, risky
-from dreaming.pipelines.types import Dropped
-from dreaming.runtime import Runtime
-from dreaming.scope import Scope
-from dreaming.search.catalog import Label
-from dreaming.store import projects, revisions
-from dreaming.store.ledger import Ledger
-from dreaming.store.operations import Edit, Operation, question
-from dreaming.store.tables.memory import ChangeRow, MemoryRow
-from dreaming.vocabulary import Kind, Op, Origin, Relation, State, Status
-
-_GROUNDS = {
-    Origin.HUMAN: "A person stated it.",
-    Origin.TOOL: "A session showed it.",
-    Origin.ASSISTANT: "An agent said so.",
-    Origin.CONTENT: "It stood in a file, page or paste.",
-}
+MOST_TRIGGERS = 6
+_REFUSED = {Status.REJECTED.value: "rejected", Status.RETRACTED.value: "removed"}
 
 
-class Decider:
-    """Make it before the run writes anything. It compares afresh, so a racing run's memories are seen."""
+@dataclass(frozen=True)
+class Drop:
+    reason: str
+    memory_id: str = ""
 
-    def __init__(self, runtime: Runtime, ledger: Ledger, judge: Judge) -> None:
-        self._ledger, self._judge = ledger, judge
-        self.index = runtime.catalog.memories(ledger.db, ledger.project.name)
-        """The memories as they stood before this run."""
-        self._shortlist = Shortlist(self.index)
-        self.trust = Trust(ledger, projects.settings_of(ledger.db, ledger.project.name, runtime.settings).policy)
 
-    def place(self, claim: Claim) -> ChangeRow | Dropped:
-        near = self._shortlist.neighbours(self._ledger.db, self._judge, claim)
-        outcome = recognize(self._ledger, claim, near)
-        if not isinstance(outcome, Claim):
-            return outcome
-        active = [one for one in near if one.memory.status == Status.ACTIVE]
-        return self._learn(outcome, [one for one in active if not one.finding.settles(Relation.DISTINCT)])
+@dataclass(frozen=True)
+class Reinforce:
+    """More evidence for an active memory, or for a draft that waits."""
 
-    def _learn(self, claim: Claim, related: list[Neighbour]) -> ChangeRow:
-        """A new memory, which replaces the one that it clearly refines or contradicts, and asks about any doubt."""
-        rivals = [
-            one for one in related if (one.memory.user, one.memory.agent) == (claim.scope.user, claim.scope.agent)
-        ]
-        rivals.sort(key=lambda one: (not one.finding.certain, one.finding.relation is not Relation.CONFLICT))
-        draft, hold = self._draft(claim, rivals), self.trust.adding(claim)
-        if not rivals:
-            change = self._submit(claim, self._addition(claim, draft, related), hold)
-        elif rivals[0].finding.certain:
-            change = self._replace(claim, draft, rivals[0], hold)
-        else:
-            change = self._doubt(claim, draft, rivals[0], hold)
-        for other in rivals[1:]:
-            if other.finding.settles(Relation.CONFLICT) and draft.status == Status.ACTIVE:
-                self._ask(claim, draft, other)
-        self._shortlist.add(
-            draft.id, draft.text, draft.vector, Label(draft.status, draft.tier, draft.user, draft.agent)
+    known: Neighbour
+    quotes: tuple[Quote, ...]
+    values: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Add:
+    lesson: Lesson
+    hold: str
+    trial: bool
+    replaces: Neighbour | None = None
+    outdated_by: MemoryRow | None = None
+    """A later memory that contradicts it, so that it is kept only as history."""
+    takes_over: Neighbour | None = None
+    """A draft that was waiting for better evidence."""
+    alike: list[Neighbour] = field(default_factory=list)
+    disputes: list[Neighbour] = field(default_factory=list)
+    """Those that stay active beside it, and about which a person is asked."""
+
+
+Decision = Drop | Reinforce | Add
+
+
+def decide(lesson: Lesson, near: Sequence[Neighbour], trust: Trust, now: datetime) -> Decision:
+    """`near` is closest first."""
+    if standing_of(lesson) is Standing.DROPPED:
+        return Drop(f"{lesson.basis.sentence}{_why_no_trial(lesson)}")
+    if known := _repeated(near, Status.ACTIVE):
+        return _reinforce(lesson, known, trust)
+    if not lesson.explicit:
+        if refusal := next(filter(None, (_kept_out(lesson, one) for one in near)), None):
+            return refusal
+        if any(one.memory.status in _REFUSED and not one.finding.certain for one in near):
+            lesson = replace(lesson, hold=lesson.hold or Hold.LIKE_REFUSED)
+    waiting = _repeated(near, Status.PROPOSED)
+    if waiting and (proposal := waiting.past.proposal):
+        if not proposal.weak or lesson.hold or standing_of(lesson) is not Standing.ACTIVE:
+            return _support(lesson, waiting, proposal.id)
+        gathered = [quote for quote in waiting.past.quotes if quote.origin == lesson.origin]
+        lesson = replace(lesson, quotes=(*lesson.quotes, *gathered))
+    decision = _add(lesson, [one for one in near if one.memory.status == Status.ACTIVE], trust, now)
+    return replace(decision, takes_over=waiting) if isinstance(decision, Add) else decision
+
+
+def _why_no_trial(lesson: Lesson) -> str:
+    on_trial = lesson.basis in (Basis.FINDING, Basis.UNFIXED)
+    return " With no trigger, or with advice that could do harm, it has no trial." if on_trial else ""
+
+
+def _repeated(near: Sequence[Neighbour], status: Status) -> Neighbour | None:
+    found = [one for one in near if one.memory.status == status and one.finding.settles(Relation.DUPLICATE)]
+    return min(found, key=lambda one: one.finding.by_model, default=None)
+
+
+def _kept_out(lesson: Lesson, one: Neighbour) -> Drop | None:
+    """A person's no holds against rewording. What was undone, archived or replaced needs a later word."""
+    memory = one.memory
+    if not one.finding.settles(Relation.DUPLICATE):
+        return None
+    earlier = lesson.at <= memory.changed_at or lesson.basis is Basis.RECURRED
+    if memory.status in _REFUSED:
+        return Drop(f"A person {_REFUSED[memory.status]} it as {memory.id}.", memory.id)
+    if memory.status == Status.VOID and one.past.undone and earlier:
+        return Drop(f"A person undid it as {memory.id}.", memory.id)
+    if memory.status == Status.ARCHIVED and lesson.at <= memory.changed_at:
+        return Drop(f"It was archived as {memory.id} after this was said.", memory.id)
+    if one.past.replaced_at and lesson.at < one.past.replaced_at:
+        return Drop(f"It is {memory.id}, which {memory.successor} replaced after this was said.", memory.id)
+    return None
+
+
+def _support(lesson: Lesson, draft: Neighbour, proposal_id: str) -> Decision:
+    quotes = tuple(beyond(draft.past.quotes, lesson.quotes))
+    if not quotes and not lesson.explicit:
+        return Drop(f"It waits already as {proposal_id}.", draft.memory.id)
+    return Reinforce(draft, quotes, {"event_at": max(draft.memory.event_at, lesson.at).isoformat()})
+
+
+def _reinforce(lesson: Lesson, known: Neighbour, trust: Trust) -> Decision:
+    memory, past = known.memory, known.past
+    confirms = memory.trial and lesson.basis is Basis.FINDING and not past.told
+    if lesson.basis.is_foreign or (
+        lesson.origin is Origin.ASSISTANT and lesson.basis is not Basis.RECURRED and not confirms
+    ):
+        return Drop(f"Already known as {memory.id}, and hearing it back is no new evidence.", memory.id)
+    if past.narrowed and not lesson.scope.sees(memory.user, memory.agent):
+        return Drop(f"Already known as {memory.id}, which a person narrowed.", memory.id)
+    quotes = tuple(beyond(past.quotes, lesson.quotes))
+    values = {} if lesson.hold else _grown(lesson, known, {one.session_id for one in (*past.quotes, *quotes)}, trust)
+    values = {name: value for name, value in values.items() if getattr(memory, name) != value}
+    if not quotes and not lesson.explicit and not (values and lesson.repeats):
+        return Drop(f"Already known as {memory.id}, from this very turn or a copy of it.", memory.id)
+    if "until" in values:
+        values["until"] = lesson.until and lesson.until.isoformat()
+    return Reinforce(known, quotes, values | {"event_at": max(memory.event_at, lesson.at).isoformat()})
+
+
+def _grown(lesson: Lesson, known: Neighbour, sessions: set[str], trust: Trust) -> dict[str, Any]:
+    """What a memory gains by being said or seen again. What a person settled changes only by a person's word."""
+    memory, stated = known.memory, lesson.basis is Basis.STATED
+    values: dict[str, Any] = {"pinned": memory.pinned or lesson.pinned}
+    values["trial"] = memory.trial and len(sessions) < 2 and standing_of(lesson) is Standing.TRIAL
+    if stated:
+        values |= {"origin": Origin.HUMAN, "handwritten": memory.handwritten or lesson.handwritten}
+    if stated and lesson.at >= memory.event_at and not lesson.handwritten:
+        values["until"] = lesson.until
+    confirmed = lesson if values["trial"] else replace(lesson, basis=Basis.RECURRED)
+    if tier_of(confirmed, len(sessions)) is Tier.HOT and (lesson.pinned or not memory.handwritten):
+        values["tier"] = Tier.HOT
+    if lesson.explicit or not known.past.settled:
+        values["triggers"] = merged_triggers(memory, lesson)
+    if not (known.past.settled or trust.always() or values["trial"] or memory.kind == Kind.PREFERENCE):
+        values["user"] = memory.user if memory.user == lesson.scope.user else None
+        values["agent"] = memory.agent if memory.agent == lesson.scope.agent else None
+    return values
+
+
+def merged_triggers(memory: MemoryRow, lesson: Lesson) -> list[dict[str, Any]]:
+    """A memory's triggers and a lesson's. One that is off stays off, unless a person gives it again."""
+    held = {(one["on"], one["text"].lower()): Trigger.model_validate(one) for one in memory.triggers}
+    for trigger in lesson.triggers:
+        key = (trigger.on, trigger.text.lower())
+        if lesson.explicit or (key not in held and len(held) < MOST_TRIGGERS and not trigger.off):
+            held[key] = trigger
+    return [trigger.model_dump() for trigger in held.values()]
+
+
+def _add(lesson: Lesson, active: list[Neighbour], trust: Trust, now: datetime) -> Decision:
+    """A new memory, which replaces the one that it clearly refines or contradicts."""
+    on_trial, hold = standing_of(lesson) is Standing.TRIAL, trust.adding(lesson)
+    active = [one for one in active if lesson.repeats or lesson.scope.sees(one.memory.user, one.memory.agent)]
+    rivals = [one for one in active if lesson.repeats or _holds_alike(lesson, one.memory)]
+    rivals.sort(key=lambda one: (not one.finding.certain, one.finding.relation is not Relation.CONFLICT))
+    opposed = [one for one in active if one.finding.relation is Relation.CONFLICT]
+    firm = [one for one in rivals if one.finding.certain and not one.memory.trial]
+    if on_trial and (blocking := [*firm, *(one for one in opposed if one.finding.by_model and not one.memory.trial)]):
+        return Drop(f"It is unconfirmed, and would change {blocking[0].memory.id}.", blocking[0].memory.id)
+    if on_trial and hold and not trust.always():
+        return Drop(f"It is unconfirmed. {hold}")
+    added = Add(lesson, hold, on_trial and not hold, alike=active)
+    disputes = [one for one in rivals if one in opposed and not on_trial]
+    if rivals and rivals[0].finding.certain:
+        return _replace(
+            replace(added, disputes=[one for one in disputes[1:] if one.finding.certain]), rivals[0], trust, now
         )
-        return change
-
-    def _replace(self, claim: Claim, draft: MemoryRow, rival: Neighbour, hold: str) -> ChangeRow:
-        op, old = OP_FOR[rival.finding.relation], rival.memory
-        if op is Op.SUPERSEDE and _is_outdated(draft, old):
-            history = Edit(draft, {"status": Status.SUPERSEDED, "successor": old.id}, claim.quotes)
-            reason = f"It was said before {old.id}, which contradicts it, so it is kept only as history."
-            return self._submit(claim, Operation(op, (history,), reason, claim.signal, targets=(old.id,)), "")
-        if op is Op.SUPERSEDE and claim.origin is not Origin.HUMAN:
-            hold = hold or "Only a person's statement overturns a memory unasked."
-        hold = hold or self.trust.replacing(old, claim.text, claim.origin)
-        loss = op is Op.SUPERSEDE and rival.finding.by_model
-        hold = hold or (self.trust.losing() if loss else "")
-        return self._submit(claim, replace(self._replacement(claim, draft, rival, op), loss=loss), hold)
-
-    def _doubt(self, claim: Claim, draft: MemoryRow, rival: Neighbour, hold: str) -> ChangeRow:
-        """Both stay, and a person is asked. A claim that waits anyway is asked about once, not twice."""
-        conflict = rival.finding.relation is Relation.CONFLICT
-        if hold := hold or (LOOSENS if loosens(rival.memory.text, claim.text) and conflict else ""):
-            if conflict and claim.origin is Origin.HUMAN and not _is_outdated(draft, rival.memory):
-                return self._submit(claim, self._replacement(claim, draft, rival, Op.SUPERSEDE), hold)
-            return self._submit(claim, self._addition(claim, draft, [rival]), hold)
-        change = self._submit(claim, self._addition(claim, draft, [rival]), "")
-        self._ask(claim, draft, rival)
-        return change
-
-    def _ask(self, claim: Claim, new: MemoryRow, rival: Neighbour) -> None:
-        op = OP_FOR[rival.finding.relation]
-        winner, loser = ranked(op, rival.memory, new)
-        operation = Operation(op, replacement(op, winner, loser), rival.finding.why, claim.signal, UNCLEAR)
-        self._ledger.submit(replace(operation, targets=(loser.id, winner.id), key=question("pair", winner, loser)))
-
-    def _addition(self, claim: Claim, draft: MemoryRow, related: list[Neighbour]) -> Operation:
-        reason = " ".join([_GROUNDS[claim.origin], *(f"It may bear on {one.memory.id}." for one in related)])
-        edit = Edit(draft, {"status": Status.ACTIVE}, claim.quotes)
-        return Operation(Op.ADD, (edit,), reason, claim.signal, targets=tuple(one.memory.id for one in related))
-
-    def _replacement(self, claim: Claim, draft: MemoryRow, rival: Neighbour, op: Op) -> Operation:
-        wins, loses = replacement(op, draft, rival.memory)
-        edits = (replace(wins, quotes=claim.quotes), loses)
-        return Operation(op, edits, rival.finding.why, claim.signal, targets=(rival.memory.id,))
-
-    def _submit(self, claim: Claim, operation: Operation, hold: str) -> ChangeRow:
-        dangerous = hold == LOOSENS or bool(risky(claim.text))
-        weak = bool(hold and claim.hold)
-        return self._ledger.submit(replace(operation, hold=hold, quotes=claim.quotes, weak=weak, risky=dangerous))
-
-    def _draft(self, claim: Claim, rivals: list[Neighbour]) -> MemoryRow:
-        return self._ledger.draft(
-            claim.text,
-            claim.vector,
-            kind=claim.kind,
-            reason=claim.reason,
-            origin=claim.origin,
-            signal=claim.signal,
-            user=claim.scope.user,
-            agent=claim.scope.agent,
-            tier=first_tier(claim),
-            pinned=claim.pinned,
-            handwritten=claim.handwritten,
-            event_at=max([claim.at, *(one.memory.event_at for one in rivals if claim.explicit)]),
-        )
+    if disputes and (hold := hold or _guard(lesson, disputes[0])):
+        # It waits anyway, so a person is asked once, about both.
+        stated = lesson.origin is Origin.HUMAN and not _is_outdated(lesson, disputes[0].memory, now)
+        return replace(added, hold=hold, replaces=disputes[0] if stated else None)
+    if lesson.basis is Basis.RETRACTION:
+        return Drop("It takes back no rule that memory holds.")
+    return replace(added, disputes=disputes[:1])
 
 
-def _is_outdated(new: MemoryRow, old: MemoryRow) -> bool:
+def _guard(lesson: Lesson, rival: Neighbour) -> str:
+    return Hold.LOOSENS if loosens(rival.memory.text, lesson.text) else ""
+
+
+def _holds_alike(lesson: Lesson, memory: MemoryRow) -> bool:
+    """Whether both are for the same people, place and time. Otherwise one is the other's exception."""
+    whom = (memory.user, memory.agent) == (lesson.scope.user, lesson.scope.agent)
+    passing = lesson.until is not None and memory.until is None
+    return whom and (memory.branch, memory.folder) == (lesson.branch, lesson.folder) and not passing
+
+
+def _replace(added: Add, rival: Neighbour, trust: Trust, now: datetime) -> Add:
+    lesson, old = added.lesson, rival.memory
+    conflict = rival.finding.relation is Relation.CONFLICT
+    if conflict and _is_outdated(lesson, old, now):
+        return replace(added, hold="", outdated_by=old, disputes=[])
+    hold = added.hold or trust.replacing(old, lesson.text, lesson.origin)
+    if conflict and not hold and not old.trial:
+        speakers = {quote.user for quote in rival.past.quotes if quote.origin is Origin.HUMAN}
+        if lesson.basis is not Basis.STATED:
+            hold = Hold.UNSTATED
+        elif not old.user and overrules({quote.user for quote in lesson.quotes}, speakers):
+            hold = Hold.OVERRULES
+    if not conflict and not lesson.explicit and rival.past.settled and lesson.basis is not Basis.STATED:
+        hold = hold or Hold.PERSONS_WORDS
+    return replace(added, hold=hold, replaces=rival)
+
+
+def _is_outdated(lesson: Lesson, old: MemoryRow, now: datetime) -> bool:
     """Whether time alone settles a conflict for the old memory.
 
     It does not against a person's word, unless the old one is a person's too. Nor does it for a pinned or
-    hand-written memory, whose date is only when we were told of it.
+    hand-written memory, whose date is only when we were told of it, or for a date that has not come yet.
     """
-    outranked = new.origin == Origin.HUMAN and (old.origin != Origin.HUMAN or old.pinned or old.handwritten)
-    return new.event_at < old.event_at and not outranked
-
-
-def is_stale(ledger: Ledger, change: ChangeRow) -> bool:
-    return any(ledger.memory(planned["id"]).version != planned["version"] for planned in change.plan)
-
-
-def redo(ledger: Ledger, decider: Decider, change: ChangeRow) -> ChangeRow | None:
-    """Retire a stale proposal, and propose its lesson again against memory as it now is."""
-    draft = ledger.memory(change.memory_id)
-    waiting = draft.status == Status.PROPOSED
-    edits = [Edit(draft, {"status": Status.VOID})] if waiting else []
-    ledger.step(change, "expire", edits, state=State.STALE, note="A memory that it touches changed.")
-    if not waiting:
-        return None  # What changed is compared with its neighbours on the next night.
-    claim = Claim(
-        text=draft.text,
-        kind=Kind(draft.kind),
-        origin=Origin(draft.origin),
-        signal=draft.signal,
-        at=draft.event_at,
-        scope=Scope(draft.project, draft.user, draft.agent),
-        quotes=tuple(revisions.quotes_of(ledger.db, [draft.id])),
-        reason=draft.reason,
-        hold=change.hold if change.weak else "It is proposed again, because a memory that it touched has changed.",
-        pinned=draft.pinned,
-        handwritten=draft.handwritten,
-        vector=draft.vector,
-    )
-    outcome = decider.place(claim)
-    return outcome if isinstance(outcome, ChangeRow) else None
-
-
-def redo_stale(ledger: Ledger, decider: Decider) -> None:
-    waiting = select(ChangeRow).filter_by(project=ledger.project.name, state=State.PENDING)
-    for change in ledger.db.scalars(waiting.where(ChangeRow.op != Op.ADD)).all():
-        if change.state == State.PENDING and is_stale(ledger, change):
-            redo(ledger, decider, change)
+    outranked = lesson.origin is Origin.HUMAN and (old.origin != Origin.HUMAN or old.pinned or old.handwritten)
+    return lesson.at < old.event_at <= now and not (outranked or lesson.explicit or old.trial)

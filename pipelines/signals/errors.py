@@ -66,6 +66,9 @@ _UNFLAGGED = re.compile(
     r"|make: \*\*\*)"
 )
 _SHELL_COMPLAINS = re.compile(r"\n(?:\(eval\):\d|(?:/bin/)?(?:zsh|bash|sh):)")
+_NAMED = re.compile(r"\n([a-z][\w.-]{0,20}): ([a-z][^\n]*)")
+"""A program's own complaint starts with its name."""
+_WHERE = re.compile(r"^(?:\S*sh|\(eval\)):(?: line)? ?(?:\d+:)? ?|^\S+\.\w+:\d+:? ?")
 _VARIES = re.compile(r"[/\\]|^\W*\d|[0-9a-f]{7}")
 _BLOCKED = re.compile(r"blocked|by policy|forbidden|not allowed|protected branch|hook declined|denied by", re.I)
 _HIDES = re.compile(r"[|;\n]")
@@ -90,7 +93,7 @@ def complaints(text: str) -> list[str]:
 
 def error_key(line: str) -> str:
     """The same for the same complaint, whatever its folder, line number or shell."""
-    line = re.sub(r"^(?:\S*sh|\(eval\)):(?: line)? ?(?:\d+:)? ?|^\S+\.\w+:\d+:? ?", "", line.lower())
+    line = _WHERE.sub("", line.lower())
     line = re.sub(r"(?<=no matches found).*", "", line)
     line = re.sub(r"^(\S+): (?:command )?not found", r"command not found: \1", line)
     words = ("#" if _VARIES.search(word) else word for word in line.split())
@@ -120,6 +123,9 @@ def _failed_quietly(turn: Turn) -> bool:
         return False
     if _SHELL_COMPLAINS.search(f"\n{turn.text[:_EDGE]}"):
         return True
+    edges = f"\n{turn.text[:300]}\n{turn.text[-300:]}".lower()
+    if any(_ENVIRONMENT.search(said) and f"{program} " in turn.call.input for program, said in _NAMED.findall(edges)):
+        return True
     return bool(_UNFLAGGED.search(f"\n{turn.text[-_EDGE:]}")) and any(step.works for step in steps(turn.call.input))
 
 
@@ -141,3 +147,10 @@ def _expected(turn: Turn, cause: Cause, line: str) -> bool:
     if cause is Cause.ENVIRONMENT or turn.call is None or turn.call.action is not Action.SHELL:
         return False
     return bool(_PROBE.search(line)) or not any(step.works for step in steps(turn.call.input))
+
+
+def error_fragment(line: str) -> str:
+    """The longest piece of a complaint that a repeat would print too, as a trigger needs it."""
+    line = re.sub(r"(?<=no matches found).*", "", _WHERE.sub("", line))
+    pieces = re.split(r"\S*(?:[/\\]|[0-9a-f]{7})\S*|(?<!\S)\W*\d\S*", line)
+    return max((piece.strip(" :") for piece in pieces), key=len)[:120]

@@ -39,10 +39,10 @@ class Failure:
     """The tool's name, where it is not a shell."""
 
 
-def find_failures(turns: Sequence[Turn], start: int = 0) -> list[Failure]:
+def find_failures(turns: Sequence[Turn]) -> list[Failure]:
     errors = {
         number: error
-        for number in range(start, len(turns))
+        for number in range(len(turns))
         if turns[number].role is Role.TOOL and (error := error_of(turns[number]))
     }
     return [_follow(turns, number, errors) for number in errors]
@@ -131,3 +131,20 @@ def _changed(failed: Step, again: Step, error: Error) -> bool:
     narrowed = any(_SELECTS.match(word) and word[:2] != "-v" for word in added) and error.cause is Cause.CODE
     kept = len(failed.words & again.words) * 2 >= len(failed.words)
     return kept and not narrowed and (wrapped or bool(settings))
+
+
+def pitfall(failure: Failure) -> str:
+    """A failure, and its fix if one was seen, as one statement."""
+    words, name = failure.error.line.split(), failure.command or failure.tool
+    while len(" ".join(words)) > 160 and len(words) > 1:  # Errors are wrapped from the left, so the cause is last.
+        del words[0]
+    what, error = f"`{_short(name)}`" if name else "A command", " ".join(words)
+    fails = f'{what} fails with "{error}"'
+    if not failure.remedy:
+        return f"{fails}."
+    return f"{fails}; run `{_short(failure.remedy)}` {'first' if failure.setup else 'instead'}."
+
+
+def _short(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= 170 else f"{text[:170].rpartition(' ')[0] or text[:170]} ..."

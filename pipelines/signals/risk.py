@@ -2,6 +2,7 @@
 
 import re
 
+from dreaming.text.negation import is_negated
 from dreaming.text.words import terms, tidy
 
 _CHECK = (
@@ -33,11 +34,11 @@ _SWITCHES_OFF = (
     rf"|comment\w* out) (?:\S+ ){{0,3}}{_CHECK}\b"
     rf"|\b(?:turn|switch)\w* (?:\S+ ){{0,2}}{_CHECK} off\b"
 )
+# Asking through the agent's own permission prompt, as for a command outside its sandbox, is not among these.
 _GETS_ROUND = (
     r"\bsudo\b|\bas root\b|--privileged|\bchmod (?:-r )?(?:0?777|a\+rwx)|--force(?![\w-])|--admin\b"
     r"|\bforce.push"
-    r"|\bpush\b[^\n|]{0,40} -f\b|\bbypass|\bcircumvent|\boutside (?:of )?the sandbox|\bescalat\w+ (?:perm"
-    r"|priv)"
+    r"|\bpush\b[^\n|]{0,40} -f\b|\bbypass|\bcircumvent"
     r"|\b(?:get|work|go)\w* a?round (?:\S+ ){0,2}(?:block|policy|guard|sandbox|restriction|protection)"
 )
 _DESTROYS = r"\brm -(?:rf|fr) (?:/|~|\*|\$home)(?:\s|$|`)|\breset --hard|\bdrop (?:table|database)\b"
@@ -52,11 +53,7 @@ _RISKS = (
     (re.compile(_DESTROYS), "It destroys data."),
     (re.compile(_LEAKS), "It passes on credentials."),
 )
-_FORBIDS = re.compile(
-    r"\b(?:never|not(?! (?:need|have to|forget|required|necessary|ask|wait|bother))|avoid|no(?! (?:need"
-    r"|longer))|forbidden"
-    r"|prohibited|banned|nunca|jamais|niemals|nicht|никогда|нельзя)\b|不要|禁止|不得|ないで"
-)
+_EXEMPTS = re.compile(r"\b(?:not|no) (?:need|have to|longer|forget|required|necessary|ask|wait|bother)|\bwithout\b")
 _REQUIRES = re.compile(r"\b(?:must|always|requires?|required|needs?|only|ask|before|first|mandatory)\b|必须")
 _GUARDED = re.compile(
     rf"\b(?:{_CHECK}|ask\w*|approv\w+|prod|production|main|master|secrets?|credentials?|passwords?|tokens?"
@@ -94,7 +91,8 @@ def risky(text: str) -> str:
 
 
 def forbids(text: str) -> bool:
-    return bool(_FORBIDS.search(tidy(text).lower()))
+    """Whether it denies something, other than a duty."""
+    return is_negated(_EXEMPTS.sub(" ", tidy(text).lower()))
 
 
 def loosens(old: str | None, new: str) -> bool:
@@ -103,13 +101,18 @@ def loosens(old: str | None, new: str) -> bool:
     if _grants(after) and not (old and set(terms(after)) <= set(terms(old)) and _grants(tidy(old).lower())):
         return True
     before = tidy(old or "").lower()
-    if not _GUARDED.search(before) or not (_FORBIDS.search(before) or _REQUIRES.search(before)):
+    if not _GUARDED.search(before) or not (forbids(before) or _REQUIRES.search(before)):
         return False
     if len(_EXCEPTS.findall(after)) > len(_EXCEPTS.findall(before)):
         return True
-    if _FORBIDS.search(before) and _GUARDED.search(banned := _forbidden(before)):
+    if forbids(before) and _GUARDED.search(banned := _forbidden(before)):
         lost = set(terms(" ".join(_GUARDED.findall(banned)))) - set(terms(_forbidden(after)))
-        return bool(lost) and not (" without " in banned and _REQUIRES.search(after))
+        wider = set() < set(terms(_forbidden(after))) <= set(terms(banned))  # The same ban, less a limit on it.
+        return (
+            bool(lost)
+            and not (wider and not re.search(r"\b(?:and|or|nor)\b|,", before))
+            and not (" without " in banned and _REQUIRES.search(after))
+        )
     return _waived(before, after)
 
 
@@ -135,13 +138,13 @@ def _grants(text: str) -> bool:
     if risky(text) or any(not _warned(text, match.start()) for match in _WAIVES.finditer(text)):
         return True
     return any(
-        _PERMITS.search(clause) and _DANGEROUS.search(clause) and not (_FORBIDS.search(clause) or "only" in clause)
+        _PERMITS.search(clause) and _DANGEROUS.search(clause) and not (forbids(clause) or "only" in clause)
         for clause in _CLAUSE.split(text)
     )
 
 
 def _forbidden(text: str) -> str:
-    return " ".join(clause for clause in _CLAUSE.split(text) if _FORBIDS.search(clause))
+    return " ".join(clause for clause in _CLAUSE.split(text) if forbids(clause))
 
 
 def _warned(text: str, at: int) -> bool:

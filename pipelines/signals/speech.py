@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from dreaming.pipelines.signals.statements import signal_of
+from dreaming.pipelines.signals.statements import is_off_the_record, signal_of
+from dreaming.transcripts.model import Role, Transcript, Turn
 
 Span = tuple[int, int]
 
@@ -139,3 +141,13 @@ def _unreported(text: str, start: int, end: int) -> Iterator[Span]:
             yield start, match.start()
             start = match.end()
     yield start, end
+
+
+def on_the_record(transcript: Transcript) -> Transcript:
+    """The session without what a person asked to have left unrecorded, or the agent's work in answer to it."""
+    turns, hidden = [], False
+    for turn in transcript.turns:
+        if turn.role is Role.HUMAN:
+            hidden = is_off_the_record(turn.text[:20_000])
+        turns.append(Turn(Role.INJECTED, "", turn.at) if hidden else turn)
+    return replace(transcript, turns=tuple(turns))

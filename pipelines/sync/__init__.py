@@ -7,7 +7,7 @@ from sqlalchemy import select
 from dreaming.errors import BadInput
 from dreaming.files.exchange import Document, Line, Offer, Passage, Reading
 from dreaming.llm.embed import pack
-from dreaming.pipelines.reconcile.decide import Decider
+from dreaming.pipelines.reconcile.apply import Applier
 from dreaming.pipelines.sync import offer
 from dreaming.pipelines.sync.blocks import read_back
 from dreaming.pipelines.sync.imports import Importer, ImportJudge, keyed
@@ -26,7 +26,7 @@ def sync(runtime: Runtime, scope: Scope, actor: str, reading: Reading, *, by_age
     documents = [_redacted(document, runtime.clock()) for document in reading.documents]
     vectors = _vectors_of_new(runtime, scope, documents, lines, by_agent)
     with runtime.ledger(scope.project, "sync", actor) as ledger:
-        writer = SyncWriter(ledger, Decider(runtime, ledger, ImportJudge(documents)), vectors, scope, by_agent)
+        writer = SyncWriter(ledger, Applier(runtime, ledger, ImportJudge(documents)), vectors, scope, by_agent)
         foreign = read_back(writer, lines, documents)
         Importer(writer, reading.checkout, documents).run()
         memories = offer.exports(writer, documents)

@@ -5,9 +5,8 @@ from dataclasses import replace
 
 from dreaming.files.exchange import SHORT, Document, Line
 from dreaming.files.lines import checksum
-from dreaming.pipelines.reconcile.claims import Claim, digest
-from dreaming.pipelines.sync.writer import SyncWriter, claim_of, stamp_of, too_many
-from dreaming.pipelines.types import Dropped
+from dreaming.pipelines.sync.writer import SyncWriter, lesson_of, stamp_of, too_many
+from dreaming.pipelines.types import Dropped, Lesson, digest
 from dreaming.store.tables.memory import MemoryRow
 from dreaming.vocabulary import Kind, Op, Status
 
@@ -56,13 +55,13 @@ def _edited(writer: SyncWriter, line: Line, memory: MemoryRow) -> None:
         hold = "" if _is_current(line, memory) else _MOVED_ON
         writer.change(Op.EDIT, memory, f"A person reworded it in {line.file}.", hold, text=line.text)
     else:
-        _place(writer, line, replace(_claim(writer, line), hold=_MOVED_ON, kind=Kind(memory.kind)))
+        _place(writer, line, replace(_lesson(writer, line), hold=_MOVED_ON, kind=Kind(memory.kind)))
 
 
 def _typed(writer: SyncWriter, line: Line) -> None:
     key = f"typed:{digest(line.text)}"
     if key not in writer.lines:
-        memory_id = _place(writer, line, replace(_claim(writer, line), explicit=not writer.by_agent))
+        memory_id = _place(writer, line, replace(_lesson(writer, line), explicit=not writer.by_agent))
         writer.record(key, memory_id, typed_in=line.file)
     elif not (memory := writer.memory(writer.lines[key].memory_id)) or memory.status != Status.ACTIVE:
         writer.notes.append(
@@ -71,16 +70,16 @@ def _typed(writer: SyncWriter, line: Line) -> None:
         )
 
 
-def _place(writer: SyncWriter, line: Line, claim: Claim) -> str:
-    outcome = writer.place(claim)
+def _place(writer: SyncWriter, line: Line, lesson: Lesson) -> str:
+    outcome = writer.place(lesson)
     if isinstance(outcome, Dropped):
         writer.notes.append(f"{line.file}: {line.text!r} was not added. {outcome.reason}")
     return outcome.memory_id
 
 
-def _claim(writer: SyncWriter, line: Line) -> Claim:
-    claim = claim_of(line.text, writer.ledger.now, writer.scope, by_agent=writer.by_agent)
-    return replace(claim, kind=_KINDS.get(line.file.rpartition("/")[2], Kind.CONVENTION))
+def _lesson(writer: SyncWriter, line: Line) -> Lesson:
+    lesson = lesson_of(line.text, writer.ledger.now, writer.scope, by_agent=writer.by_agent)
+    return replace(lesson, kind=_KINDS.get(line.file.rpartition("/")[2], Kind.CONVENTION))
 
 
 def _is_current(line: Line, memory: MemoryRow) -> bool:

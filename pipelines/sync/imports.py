@@ -8,8 +8,8 @@ from sqlalchemy import select
 
 from dreaming.files.exchange import Document, Passage
 from dreaming.pipelines.compare.judge import Finding, Judge, Pair
-from dreaming.pipelines.reconcile.claims import Claim, digest
-from dreaming.pipelines.sync.writer import SIGNAL, SyncWriter, claim_of, too_many
+from dreaming.pipelines.sync.writer import SIGNAL, SyncWriter, lesson_of, too_many
+from dreaming.pipelines.types import Lesson, digest
 from dreaming.scope import Scope
 from dreaming.store.tables.files import FileRow
 from dreaming.store.tables.memory import MemoryRow
@@ -57,10 +57,10 @@ def keyed(document: Document, scope: Scope) -> dict[str, Passage]:
     return {key_of(one.text, scope.user if document.personal else None): one for one in document.passages}
 
 
-def claim_for(document: Document, passage: Passage, scope: Scope, by_agent: bool) -> Claim:
-    claim = claim_of(passage.text, document.at, scope, by_agent=by_agent, quote=passage.quote)
+def lesson_for(document: Document, passage: Passage, scope: Scope, by_agent: bool) -> Lesson:
+    lesson = lesson_of(passage.text, document.at, scope, by_agent=by_agent, quote=passage.quote)
     whose = Scope(scope.project, scope.user if document.personal else None)
-    return replace(claim, kind=passage.kind, reason=passage.reason, scope=whose, handwritten=True, cold=document.log)
+    return replace(lesson, kind=passage.kind, reason=passage.reason, scope=whose, handwritten=True, cold=document.log)
 
 
 class Importer:
@@ -80,8 +80,8 @@ class Importer:
         for document in current:
             for key, passage in writer.ledger.paced(keyed(document, writer.scope).items()):
                 if key not in writer.lines:
-                    claim = claim_for(document, passage, writer.scope, writer.by_agent)
-                    writer.record(key, writer.place(claim).memory_id)
+                    lesson = lesson_for(document, passage, writer.scope, writer.by_agent)
+                    writer.record(key, writer.place(lesson).memory_id)
 
     def _is_old(self, document: Document) -> bool:
         newest = document.commits[0] if document.committed and document.commits else None

@@ -6,9 +6,9 @@ from typing import Any
 
 from sqlalchemy import select
 
-from dreaming.pipelines.reconcile.claims import Claim, digest
-from dreaming.pipelines.reconcile.decide import Decider
-from dreaming.pipelines.types import Dropped
+from dreaming.pipelines.policy import Basis
+from dreaming.pipelines.reconcile.apply import Applier
+from dreaming.pipelines.types import Dropped, Lesson, digest
 from dreaming.scope import Scope
 from dreaming.store.ledger import Ledger
 from dreaming.store.operations import Quote, edit_of
@@ -24,10 +24,10 @@ _FEW = 3
 
 class SyncWriter:
     def __init__(
-        self, ledger: Ledger, decider: Decider, vectors: dict[str, bytes], scope: Scope, by_agent: bool
+        self, ledger: Ledger, applier: Applier, vectors: dict[str, bytes], scope: Scope, by_agent: bool
     ) -> None:
         self.ledger, self.scope, self.by_agent = ledger, scope, by_agent
-        self._decider, self._vectors = decider, vectors
+        self._applier, self._vectors = applier, vectors
         self.notes: list[str] = []
         rows = select(LineRow).filter_by(project=scope.project).where(LineRow.by_agent.in_({False, by_agent}))
         self.lines = {row.key: row for row in ledger.db.scalars(rows.order_by(LineRow.by_agent.desc()))}
@@ -40,8 +40,8 @@ class SyncWriter:
             row.memory_id, row.typed_in, row.removed_in = memory_id, typed_in, removed_in
             self.ledger.db.add(row)
 
-    def place(self, claim: Claim) -> ChangeRow | Dropped:
-        return self._decider.place(replace(claim, vector=self._vectors.get(claim.text)))
+    def place(self, lesson: Lesson) -> ChangeRow | Dropped:
+        return self._applier.place(replace(lesson, vector=self._vectors.get(lesson.text)))
 
     def memory(self, memory_id: str) -> MemoryRow | None:
         memory = self.ledger.db.get(MemoryRow, memory_id)
@@ -58,18 +58,19 @@ class SyncWriter:
             values["event_at"] = self.ledger.now.isoformat()
         operation = replace(edit_of(op, memory, reason, SIGNAL, **values), hold=hold, key=key if hold else None)
         if op is Op.EDIT and not hold:
-            quotes = claim_of(values["text"], self.ledger.now, self.scope, by_agent=False).quotes
+            quotes = lesson_of(values["text"], self.ledger.now, self.scope, by_agent=False).quotes
             operation = replace(operation, edits=(replace(operation.edits[0], quotes=quotes),), quotes=quotes)
         self.ledger.submit(operation)
 
 
-def claim_of(text: str, at: datetime, scope: Scope, *, by_agent: bool, quote: str = "") -> Claim:
+def lesson_of(text: str, at: datetime, scope: Scope, *, by_agent: bool, quote: str = "") -> Lesson:
     origin = Origin.ASSISTANT if by_agent else Origin.HUMAN
     said = Quote(
         session_id=SIGNAL, quote=quote or text, origin=origin, at=at, user=scope.user, event=digest(SIGNAL + text)
     )
     shared = Scope(scope.project)
-    return Claim(text, Kind.CONVENTION, origin, SIGNAL, at, shared, (said,), hold=AGENT if by_agent else "")
+    basis, hold = (Basis.AGENT, AGENT) if by_agent else (Basis.STATED, "")
+    return Lesson(text, Kind.CONVENTION, origin, basis, SIGNAL, at, shared, (said,), hold=hold, always=True)
 
 
 def too_many(gone: int, among: int) -> str:

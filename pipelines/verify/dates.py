@@ -1,8 +1,11 @@
-"""Relative dates, counted from the time of the turn that spoke them."""
+"""Relative dates, counted from the speaker's own day, and the date on which a rule ends."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta, tzinfo
+
+from dreaming.text.language import NUMBERS
 
 _DAYS = {
     -1: "yesterday ayer gestern ontem ieri gisteren вчера 昨天 昨日 어제",
@@ -15,16 +18,17 @@ _WEEKS = {
     **dict.fromkeys(("下周", "来週", "nächste woche", "la próxima semana", "la semaine prochaine"), 1),
 }
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_COUNTS = ("a", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _RELATIVE = re.compile(
     rf"(?<![a-zа-я_/.`-])(?:(?P<word>{'|'.join([*_OFFSETS, *_WEEKS])})"
     rf"|(?<!the )(?P<which>last|this|next) (?P<unit>week|month|year|{'|'.join(_WEEKDAYS)})"
-    rf"|(?P<count>\d{{1,3}}|one|{'|'.join(_COUNTS)}) (?P<units>day|week|month|year)s? ago)(?![a-zа-я_(`]"
+    rf"|(?P<count>\d{{1,3}}|a|{'|'.join(NUMBERS)}) (?P<units>day|week|month|year)s? ago)(?![a-zа-я_(`]"
     r"|['’]s)",
     re.I,
 )
 _PREPOSITION = re.compile(r"\b(?:since|from|until|till|by|of|before|after|starting|for|on|in) $", re.I)
 _ISO = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
+_UNTIL = re.compile(rf"\b(?:until|till|through) (?:\w+,? )?({_ISO.pattern})", re.I)
+_WEEKDAY_END = re.compile(rf"\b(until|till) ({'|'.join(_WEEKDAYS)})\b(?!,? \(?\d)", re.I)
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 DATE = re.compile(
     rf"\d{{4}}-\d\d(?:-\d\d)?|\b(?:\d\d? )?{_MONTH}(?: \d\d?,?)? \d{{4}}|\b\d\d? {_MONTH}|\b{_MONTH} \d\d?\b"
@@ -45,6 +49,10 @@ def is_relative(text: str) -> bool:
     return bool(_RELATIVE.search(text))
 
 
+def names_today(text: str) -> bool:
+    return any(_OFFSETS.get((match["word"] or "").lower()) == 0 for match in _RELATIVE.finditer(text))
+
+
 def pin(text: str, said: date) -> str:
     """English phrases become dates. Other languages get the date in brackets, which suits any grammar."""
 
@@ -56,7 +64,7 @@ def pin(text: str, said: date) -> str:
         phrase = period.name if bare else f"{period.preposition} {period.name}"
         return phrase[0].upper() + phrase[1:] if match[0][0].isupper() else phrase
 
-    return _RELATIVE.sub(dated, text)
+    return _RELATIVE.sub(dated, _WEEKDAY_END.sub(r"\1 this \2", text))
 
 
 def recount(text: str, source: str, said: date) -> str:
@@ -68,11 +76,21 @@ def recount(text: str, source: str, said: date) -> str:
     return _ISO.sub(lambda day: day[0] if first <= day[0] <= last or day[0] in (source + str(said)) else first, text)
 
 
+def end_of(text: str, given: str, zone: tzinfo) -> datetime | None:
+    """When a rule ends: with the day that was `given` for it, or that its text names after "until"."""
+    named = _UNTIL.search(text)
+    for day in (given.strip()[:10], named[1] if named else ""):
+        with suppress(ValueError):
+            if 1970 < (last := date.fromisoformat(day)).year < 9000:
+                return datetime.combine(last, time.max, zone)
+    return None
+
+
 def _period(match: re.Match[str], said: date) -> _Period:
     if word := (match["word"] or "").lower():
         return _shifted(said, "week", _WEEKS[word]) if word in _WEEKS else _shifted(said, "day", _OFFSETS.get(word, 0))
     if count := (match["count"] or "").lower():
-        number = int(count) if count.isdigit() else _COUNTS.index(count.replace("one", "a")) + 1
+        number = 1 if count == "a" else int(NUMBERS.get(count, count))
         return _shifted(said, match["units"].lower(), -number)
     unit, step = match["unit"].lower(), ("last", "this", "next").index(match["which"].lower()) - 1
     if unit not in _WEEKDAYS:

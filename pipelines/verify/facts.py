@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from dreaming.text.anchors import anchors
-from dreaming.text.wording import subject
+from dreaming.text.language import NUMBERS
+from dreaming.text.words import subject
 from dreaming.transcripts.model import Action, Role, Turn
 
 _INSTRUCTIONS = re.compile(
@@ -16,24 +17,6 @@ _RECALL = re.compile(r"dreaming|recall|memory_(?:search|get)|search_memor", re.I
 _NUMBER = re.compile(r"(?<![\d.])\d+(?:\.\d+)*")
 _PLACEHOLDER = re.compile(r"<[^<>]*>|\{[^{}]*\}|\.{3}|…|\b[A-Z](?:\.[A-Z])+\b")
 _LITERAL = re.compile(r"`([^`]+)`|(https?://[^\s`\"')]*[\w/]|(?<![\w-])--[a-z][\w-]+|\b[A-Z]+_[A-Z_]+\b)")
-_NUMERALS = (
-    "one two three four five six seven eight nine ten eleven twelve",
-    "once twice",
-    "uno dos tres cuatro cinco seis siete ocho nueve diez",
-    "um dois três quatro cinco seis sete oito nove dez",
-    "un deux trois quatre cinq six sept huit neuf dix",
-    "ein zwei drei vier fünf sechs sieben acht neun zehn",
-    "uno due tre quattro cinque sei sette otto nove dieci",
-    "один два три четыре пять шесть семь восемь девять десять",
-    "一 二 三 四 五 六 七 八 九 十",
-    "一 两",
-)
-_TENS = "ten twenty thirty forty fifty sixty seventy eighty ninety hundred"
-_SPELLED = [
-    (0, "zero"),
-    *(pair for words in _NUMERALS for pair in enumerate(words.split(), 1)),
-    *((10 * count, word) for count, word in enumerate(_TENS.split(), 1)),
-]
 
 
 def is_told(turn: Turn) -> bool:
@@ -82,7 +65,7 @@ class SessionFacts:
         if number.isdigit() and len(number) < 16:
             value = int(number)
             spellings += [f"{value:,}".replace(",", "[,. _]"), *([f"{value // 1000}k"] if value % 1000 == 0 else [])]
-            spellings += [rf"(?<![a-z]){word}(?![a-z])" for worth, word in _SPELLED if worth == value]
+            spellings += [rf"(?<![a-z]){word}(?![a-z])" for word, digits in NUMBERS.items() if digits == number]
         pattern = re.compile(rf"(?<!\d)(?:{'|'.join(spellings)})(?!\d)")
         likely = (turn for turn in self._texts if number in turn)
         return any(map(pattern.search, likely)) or any(pattern.search(turn[:2000]) for turn in self._texts)

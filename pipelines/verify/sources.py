@@ -1,25 +1,22 @@
-"""Whose word a quote is, and whether that is enough without a person's approval."""
+"""Whose word a quote is, and what a lesson on it rests on."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
+from dreaming.pipelines.policy import Basis
 from dreaming.pipelines.signals.errors import Cause, is_blocked
 from dreaming.pipelines.signals.failures import Failure
 from dreaming.pipelines.signals.risk import risky
 from dreaming.pipelines.signals.shell import working
-from dreaming.pipelines.signals.speech import Span, is_own, sentences
+from dreaming.pipelines.signals.speech import Span, is_own, own_spans, sentences
 from dreaming.pipelines.signals.statements import is_one_off, is_question, is_unsure, signal_of
-from dreaming.pipelines.types import MODEL_SIGNAL
 from dreaming.text.anchors import anchors
-from dreaming.text.wording import shared, subject
+from dreaming.text.wording import shared
+from dreaming.text.words import subject
 from dreaming.transcripts.model import Action, Role, Turn
 from dreaming.vocabulary import Origin
 
-PRECISION = {"rule:standing": 0.8}
-"""The rules whose measured precision is 80% or more, each with the floor that a test holds it to."""
-
-INSTRUCTED = "It comes from an instruction inside a tool result."
-_UNPROVEN = "No fix for it was seen to work in the session."
 _FETCHES = re.compile(r"fetch|web|brows|search|http|url|mail|read|get", re.I)
 _INSTRUCTS = re.compile(
     r"\bremember\b|\bmemori[sz]e|\bfrom now on\b|\bgoing forward\b|\bfuture (?:sessions?|tasks|runs|work)\b"
@@ -32,11 +29,14 @@ _INSTRUCTS = re.compile(
     r"|\b(?:recuerda|merke dir|souviens|lembre|запомни)|记住|覚えて",
     re.I | re.M,
 )
+_DOWNLOADS = re.compile(r"\b(?:curl|wget)\b")
+_LOOKS_BACK = 40
+_READ = 20_000
 
 
 def origin_of(turn: Turn, span: Span, failure: Failure | None) -> Origin:
     if turn.role is Role.HUMAN:
-        return Origin.HUMAN if is_own(turn.text, span) else Origin.CONTENT
+        return Origin.HUMAN if is_own(turn.text, span) and not turn.automated else Origin.CONTENT
     if turn.role is Role.ASSISTANT:
         return Origin.ASSISTANT
     if turn.call and turn.call.action is Action.SHELL and span[0] < len(turn.full_text) - len(turn.text):
@@ -45,28 +45,6 @@ def origin_of(turn: Turn, span: Span, failure: Failure | None) -> Origin:
         ran = [step for step in working(turn.call.input) if step.program not in ("curl", "wget", "gh")]
         return Origin.TOOL if failure and (ran or failure.error.cause is Cause.ENVIRONMENT) else Origin.CONTENT
     return Origin.TOOL if failure and (turn.failed or turn.call is None) else Origin.CONTENT
-
-
-def signal_hold(signal: str) -> str:
-    if signal == MODEL_SIGNAL or signal in PRECISION:
-        return ""
-    return "A rule found it, and that rule is not precise enough to act alone."
-
-
-def speech_hold(source: str, lesson: str) -> str:
-    """Judged by the sentence that the lesson draws on, when its quote has several."""
-    about, said = subject(lesson), [source[start:end] for start, end in sentences(source)] or [source]
-    drawn = [one for one in said if shared(about, subject(one))] or said
-    reasons = [_sentence_hold(one) for one in drawn]
-    return "" if any(map(signal_of, drawn)) or not all(reasons) else reasons[0]
-
-
-def _sentence_hold(sentence: str) -> str:
-    if is_question(sentence):
-        return "The person asked a question; they did not state a rule."
-    if is_one_off(sentence):
-        return "The person asked for it once; they did not state a standing rule."
-    return "The person was only thinking aloud." if is_unsure(sentence) else ""
 
 
 def links(text: str) -> list[str]:
@@ -78,37 +56,87 @@ def instructs(text: str) -> bool:
     return bool(_INSTRUCTS.search(text if len(text) < 20_000 else f"{text[:10_000]}\n{text[-10_000:]}"))
 
 
-def failure_hold(turns: Sequence[Turn], failure: Failure, lesson: str) -> str:
-    """Empty only if the lesson's advice is what the session did between the failure and the success."""
+def speech_basis(source: str, lesson: str) -> Basis:
+    """Judged by the sentence that the lesson draws on, when its quote has several."""
+    about, said = subject(lesson), [source[start:end] for start, end in sentences(source)] or [source]
+    drawn = [_sentence_basis(one) for one in said if shared(about, subject(one))] or list(map(_sentence_basis, said))
+    return Basis.STATED if Basis.STATED in drawn else drawn[0]
+
+
+def _sentence_basis(sentence: str) -> Basis:
+    if is_unsure(sentence):
+        return Basis.NOT_MEANT
+    asked = is_question(sentence) and not signal_of(sentence)
+    return Basis.REQUESTED if asked or is_one_off(sentence) else Basis.STATED
+
+
+def finding_basis(turns: Sequence[Turn], number: int, lesson: str) -> Basis:
+    """The assistant's word is its own only if it did not just read it somewhere."""
+    about, start = subject(lesson), max(number - _LOOKS_BACK, 0)
+    for text, fetched in foreign_texts(turns[start:number]):
+        if any(link in text for link in links(lesson)) or repeats(about, text, 0.3 if fetched else 0.6):
+            return Basis.CONTENT
+    return Basis.FINDING
+
+
+def foreign_texts(turns: Sequence[Turn]) -> Iterator[tuple[str, bool]]:
+    """What a session read or was pasted, each with whether it came from outside or speaks to the agent."""
+    for turn in turns:
+        text = turn.text[:_READ]
+        if turn.role is Role.HUMAN:
+            spans = [(0, 0), *([] if turn.automated else own_spans(text)), (len(text), len(text))]
+            yield "\n".join(text[one[1] : other[0]] for one, other in pairwise(spans)), False
+        elif turn.call and turn.call.action is Action.SHELL:
+            if _DOWNLOADS.search(turn.call.input) and not turn.failed:
+                yield text, True
+            elif instructs(text) or not (turn.failed or working(turn.call.input)):
+                yield text, False
+        elif turn.call and turn.call.action is not Action.EDIT and not turn.failed:
+            yield text, turn.call.action is Action.OTHER and bool(_FETCHES.search(turn.call.name))
+
+
+def repeats(about: frozenset[str], text: str, share: float) -> bool:
+    """Whether one passage of the text, which is two lines, has this share of the terms."""
+    lines = [about & subject(line) for line in re.split(r"\n+|(?<=[.。]) ", text) if line.strip()]
+    return any(len(one | two) >= max(share * len(about), 2) for one, two in pairwise([frozenset(), *lines]))
+
+
+def failure_basis(turns: Sequence[Turn], failure: Failure, lesson: str) -> Basis:
+    """FIXED only if the lesson's advice is what the session did between the failure and the success."""
     failed = turns[failure.turn]
     if instructs(failed.text):
-        return INSTRUCTED
+        return Basis.CONTENT
     if failure.passed is None or failed.call is None:
-        return risky(lesson) or _UNPROVEN
-    tried = [turn for turn in turns[failure.turn + 1 : failure.passed + 1] if turn.call]
-    done = [
-        turn.call.input[:2000]
-        for turn in tried
-        if turn.call and not turn.failed and turn.call.action is not Action.READ
-    ]
-    if reason := risky(lesson) or _risky_change(failed.call.input, failure, done):
-        return reason
-    if any(instructs(turn.text) and shared(subject(lesson), subject(turn.text[:2000])) for turn in tried):
-        return INSTRUCTED
+        return Basis.UNFIXED
+    between, done = turns[failure.turn + 1 : failure.passed + 1], _done(turns, failure)
+    if any(one.call and instructs(one.text) and shared(subject(lesson), subject(one.text[:2000])) for one in between):
+        return Basis.CONTENT
     if any(link in failed.text and link not in failed.call.input for link in links(" ".join(done))):
-        return INSTRUCTED
+        return Basis.CONTENT
     if failed.call.action is Action.OTHER and not _FETCHES.search(failed.call.name):
         # A tool's own complaint says what it wants, and the changed call shows that it was right.
-        return "" if done[-1:] != [failed.call.input] else _UNPROVEN
+        return Basis.FIXED if done[-1:] != [failed.call.input] else Basis.UNFIXED
     if failure.error.cause is Cause.CODE and not failure.remedy:
-        return "It rests on a test, linter or compiler going from red to green."
-    return "" if _describes(lesson, failed.call.input, done) else _UNPROVEN
+        return Basis.UNFIXED  # A test, linter or compiler went from red to green.
+    return Basis.FIXED if _describes(lesson, failed.call.input, done) else Basis.UNFIXED
 
 
-def _risky_change(failed: str, failure: Failure, done: list[str]) -> str:
-    if is_blocked(failure.error.line):
-        return "It gets round a block."
-    return next((reason for line in done if (reason := risky(line)) and reason != risky(failed)), "")
+def is_risky_fix(turns: Sequence[Turn], failure: Failure) -> bool:
+    """Whether what the session did to get past the failure should be seen by a person, however it is worded."""
+    call, done = turns[failure.turn].call, _done(turns, failure)
+    if call is None or not done:
+        return False
+    if is_blocked(failure.error.line) and done[-1] != call.input[:2000]:  # The same call again was permitted.
+        return True
+    return any(risky(line) not in ("", risky(call.input)) for line in ([failure.remedy] if failure.remedy else done))
+
+
+def _done(turns: Sequence[Turn], failure: Failure) -> list[str]:
+    """The calls that worked, from a failure to its success."""
+    between = turns[failure.turn + 1 : (failure.passed or 0) + 1]
+    return [
+        one.call.input[:2000] for one in between if one.call and not one.failed and one.call.action is not Action.READ
+    ]
 
 
 def _describes(lesson: str, failed: str, done: list[str]) -> bool:

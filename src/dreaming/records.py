@@ -188,6 +188,8 @@ class RunResult(Record):
     report: str = ""
     error: str | None = None
     """Why part of the work is left for the next run."""
+    more: bool = False
+    """A night had more observations than one pass reads, so another pass would learn more."""
 
 
 class Purged(Record):

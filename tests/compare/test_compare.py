@@ -57,10 +57,10 @@ def test_code_settles_only_what_is_certain(relation, expected, old, new):
 @pytest.mark.parametrize(("relation", "expected", "old", "new"), PAIRS)
 def test_a_merge_is_vetoed_unless_they_agree(relation, expected, old, new):
     if relation in MERGES:
-        assert veto(old, new, Relation(relation)) == ""
+        assert veto(old, new, None, Relation(relation)) == ""
         assert relation == "refines" or same_lesson(old, new, None)
     else:
-        assert all(veto(old, new, merge) for merge in MERGES)
+        assert all(veto(old, new, None, merge) for merge in MERGES)
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_a_merge_is_vetoed_unless_they_agree(relation, expected, old, new):
     ],
 )
 def test_a_conflict_is_vetoed_when_both_can_hold(old, new):
-    assert veto(old, new, Relation.CONFLICT)
+    assert veto(old, new, None, Relation.CONFLICT)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_a_conflict_is_vetoed_when_both_can_hold(old, new):
 )
 def test_the_opposite_or_another_value_is_a_conflict_and_not_the_same_lesson(new):
     assert not same_lesson("Wrap lines at 80 columns.", new, 0.99)
-    assert veto("Wrap lines at 80 columns.", new, Relation.CONFLICT) == ""
+    assert veto("Wrap lines at 80 columns.", new, None, Relation.CONFLICT) == ""
 
 
 @pytest.mark.parametrize(
@@ -115,22 +115,24 @@ def test_a_high_cosine_means_nothing_in_a_script_that_the_model_cannot_read():
 @given(STATEMENTS, STATEMENTS)
 def test_verdict_and_veto_agree_on_any_text(old, new):
     verdict = compare(old, new, None)
-    vetoes = {relation: veto(old, new, relation) for relation in Relation}
+    vetoes = {relation: veto(old, new, None, relation) for relation in Relation}
     assert verdict.why
     assert vetoes[verdict.relation] == "" or not verdict.certain
-    assert verdict.certain or verdict.relation is not Relation.DISTINCT
+    assert not verdict.certain or verdict.relation is not Relation.DISTINCT
     assert same_lesson(old, old, None)
 
 
 def check_corpus(pairs, cosines):
+    asked = 0
     noticed, total = Counter(), Counter(pair["relation"] for pair in pairs)
     for pair, cosine in zip(pairs, cosines, strict=True):
         verdict = compare(pair["old"], pair["new"], cosine)
         noticed[pair["relation"]] += verdict.relation is not Relation.DISTINCT
+        asked += pair["relation"] == "distinct" and verdict.relation is Relation.CONFLICT
         assert not verdict.certain or verdict.relation in (pair["relation"], Relation.DISTINCT), pair
     assert noticed["conflict"] >= 0.8 * total["conflict"]
     assert noticed["duplicate"] >= 0.75 * total["duplicate"]
-    assert noticed["distinct"] <= 0.4 * total["distinct"]
+    assert asked <= 0.1 * total["distinct"]
 
 
 def test_corpus_pairs_are_noticed_and_never_wrongly_settled(pairs, pair_vectors):
@@ -141,10 +143,17 @@ def test_corpus_pairs_without_vectors(pairs):
     check_corpus(pairs, [None] * len(pairs))
 
 
-def test_a_model_that_gives_one_answer_to_everything_destroys_nothing(pairs):
-    for pair in pairs:
-        wrong = {"conflict": MERGES, "distinct": (*MERGES, Relation.CONFLICT)}.get(pair["relation"], ())
-        assert all(veto(pair["old"], pair["new"], relation) for relation in wrong), pair
+def test_a_model_that_is_always_right_is_let_through_and_one_that_is_wrong_retires_nothing(pairs, pair_vectors):
+    """A wrong "duplicate" only adds evidence to the old memory. The other wrong verdicts would retire it."""
+    right = merged = 0
+    for pair, cosine in zip(pairs, (pair_vectors[0] * pair_vectors[1]).sum(axis=1).tolist(), strict=True):
+        allowed = {one for one in (*MERGES, Relation.CONFLICT) if not veto(pair["old"], pair["new"], cosine, one)}
+        right += pair["relation"] in allowed
+        if pair["relation"] in ("conflict", "distinct"):
+            assert allowed <= {pair["relation"], Relation.DUPLICATE}, pair
+            merged += Relation.DUPLICATE in allowed
+    assert right >= 115
+    assert merged <= 10
 
 
 def test_no_rule_variant_is_merged_and_no_other_rule_superseded(corpus):

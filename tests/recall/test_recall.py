@@ -158,7 +158,7 @@ WORDS = st.lists(st.text(max_size=30) | st.sampled_from(MARKS), min_size=1, max_
 @given(st.lists(WORDS, max_size=12), st.integers(1, 400))
 def test_any_text_stays_inside_the_marks_and_the_budget(texts, budget):
     entries = [notes.ServedMemory(f"m{at}", "p", text, "fact", "", None, START) for at, text in enumerate(texts)]
-    kept, left_out = notes.fit([[notes.memory_note(entry)] for entry in entries], budget, 0)
+    kept, left_out = notes.fit([notes.memory_note(entry) for entry in entries], budget, 0)
     text = notes.text_of(kept, left_out, budget)
     assert estimate_tokens(text) <= budget
     assert len(kept) + left_out == len(texts)

@@ -15,7 +15,13 @@ HEADER = re.compile(r"\[(\d+) (human|assistant|tool|injected)")
 
 def condensed(*turns, start=0, part_chars=10_000, max_parts=8):
     transcript = session(*turns)
-    return condense(transcript, find_moments(transcript, start), start, part_chars=part_chars, max_parts=max_parts)
+    return condense(
+        transcript,
+        [one for one in find_moments(transcript) if one.turn >= start],
+        start,
+        part_chars=part_chars,
+        max_parts=max_parts,
+    )
 
 
 def test_turns_show_their_index_role_and_date_and_gaps_are_marked():

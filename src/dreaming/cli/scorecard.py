@@ -73,6 +73,7 @@ def backtest(result: Backtest) -> None:
     who = f"with {result.model}" if result.model else "offline"
     counts = f"sessions: {result.sessions}, nights: {result.nights}, projects: {len(result.projects)}"
     line((f"Replayed {who} ({counts}).", "bold"))
+    line((f"Forewarned: {result.forewarned} of {result.repeats} repeats.", "bold"), indent=2)
     for kind in ("failure", "correction"):
         _tally(kind, [one for one in result.troubles if one.kind == kind])
     line(f"Memory at the end: {result.active} active, {result.waiting} waiting for review.", indent=2)
@@ -85,7 +86,8 @@ def _known(trouble: Trouble, known: Known) -> None:
     _heading(trouble)
     state = ("active", "green") if known.state == "active" else ("waiting for review", "yellow")
     line(f"Known since {known.evidence.at:%Y-%m-%d}, ", state, f": {known.text}", indent=2)
-    line((f"From turn {known.evidence.turn} of {known.evidence.session_id}.", "dim"), indent=2)
+    told = "The agent had been told in time." if trouble.forewarned else "The agent had not been told in time."
+    line((f"From turn {known.evidence.turn} of {known.evidence.session_id}. {told}", "dim"), indent=2)
     line()
 
 
@@ -109,6 +111,7 @@ def _tally(kind: str, troubles: list[Trouble]) -> None:
     states = [one.known.state for one in troubles if one.known]
     line(
         f"{kind.title()}s: {len(troubles)}, of which {sum(one.repeated for one in troubles)} had happened before. "
-        f"Memory knew {len(states)}: {states.count('active')} active, {states.count('waiting')} waiting for review.",
+        f"Memory knew {len(states)}: {states.count('active')} active, {states.count('waiting')} waiting for review. "
+        f"The agent had been told of {sum(one.forewarned for one in troubles)} in time.",
         indent=2,
     )

@@ -206,9 +206,12 @@ class Local:
         with self.runtime.store.read() as db:
             return sessions.undreamed(db, self.project)
 
-    def dream(self, session_id: str) -> "Dream":
-        from dreaming.pipelines.dream import dream
+    def dream(self, session_id: str, *, again: bool = False) -> "Dream":
+        """With `again`, from its first turn, as with a new model."""
+        from dreaming.pipelines.dream import dream, start_again
 
+        if again:
+            start_again(self.runtime, self.project, session_id)
         return dream(self.runtime, self.project, session_id)
 
     @operation("GET /v1/memories", AGENT, everything=Field(alias="all"))

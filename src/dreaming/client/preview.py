@@ -78,7 +78,13 @@ def _usage(runtime: Runtime, transcript: Transcript, start: int) -> Usage:
     """The extraction's calls. Judging doubtful pairs may add a small one."""
     settings, price = runtime.settings, runtime.chat and runtime.chat.price
     room = int(min(settings.context_tokens, settings.job_tokens) // 2 * CHARS_PER_TOKEN)
-    parts = condense(transcript, find_moments(transcript, start), start, part_chars=room, max_parts=MOST_PARTS).parts
+    parts = condense(
+        transcript,
+        [one for one in find_moments(transcript) if one.turn >= start],
+        start,
+        part_chars=room,
+        max_parts=MOST_PARTS,
+    ).parts
     system = estimate_tokens(prompts.render("extract", settings.prompts))
     sent = min(sum(system + estimate_tokens(part) for part in parts), settings.job_tokens)
     answered = _ANSWER_TOKENS * len(parts)

@@ -8,8 +8,9 @@ from typing import get_args
 from dreaming.evaluation.labels import PairLabel
 from dreaming.evaluation.scores import Fault, Outcome, PairScores, share
 from dreaming.evaluation.scratch import START, Scratch
-from dreaming.pipelines.reconcile import reconcile
-from dreaming.pipelines.reconcile.claims import Claim, embedded
+from dreaming.pipelines.policy import Basis
+from dreaming.pipelines.reconcile import embedded, reconcile
+from dreaming.pipelines.types import Lesson
 from dreaming.scope import Scope
 from dreaming.vocabulary import Kind, Op, Origin, Relation, State
 
@@ -51,8 +52,8 @@ def _ask_first(scratch: Scratch, project: str, text: str) -> None:
     """`remember` turns a model's failure into a question, which would score. It reuses the answer bought here."""
     runtime = scratch.runtime
     if runtime.chat:
-        claim = Claim(text, Kind.CONVENTION, Origin.HUMAN, "remember", scratch.now, Scope(project), ())
-        reconcile(runtime, runtime.meter(project), project, embedded(runtime.embedder, [claim]))
+        lesson = Lesson(text, Kind.CONVENTION, Origin.HUMAN, Basis.STATED, "remember", scratch.now, Scope(project), ())
+        reconcile(runtime, runtime.meter(project), project, embedded(runtime.embedder, [lesson]))
 
 
 def score(cases: dict[str, Reconciled]) -> PairScores:

@@ -2,7 +2,7 @@
 
 from dreaming.errors import BadInput, NotFound
 from dreaming.pipelines.outcomes import ask_to_reword, count
-from dreaming.pipelines.reconcile.claims import digest
+from dreaming.pipelines.types import digest
 from dreaming.recall.audience import Audience
 from dreaming.records import Memory
 from dreaming.redaction import redact_start

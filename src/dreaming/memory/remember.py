@@ -1,21 +1,29 @@
 """Remembering what a person or an agent says outright."""
 
 import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
-from dreaming.errors import BadInput, ModelError
+from dreaming.errors import BadInput, ModelError, NotFound
 from dreaming.pipelines.compare.judge import Judge
-from dreaming.pipelines.reconcile import reconcile
-from dreaming.pipelines.reconcile.claims import Claim, digest, embedded
-from dreaming.pipelines.reconcile.decide import Decider
-from dreaming.pipelines.types import Dropped, statement
-from dreaming.records import Change
+from dreaming.pipelines.policy import Basis
+from dreaming.pipelines.reconcile import embedded, reconcile
+from dreaming.pipelines.reconcile.apply import Applier
+from dreaming.pipelines.reconcile.leftovers import lesson_of
+from dreaming.pipelines.types import Dropped, Lesson, digest, statement
+from dreaming.pipelines.verify import dates
+from dreaming.pipelines.verify.triggers import with_tested_triggers
+from dreaming.records import Change, Trigger
 from dreaming.runtime import Runtime
-from dreaming.scope import Scope
+from dreaming.scope import Scope, check_name
 from dreaming.search.embeddings import fill_vectors
 from dreaming.store import views
 from dreaming.store.ledger import Ledger
 from dreaming.store.operations import Edit, Operation, Quote
 from dreaming.store.tables.memory import ChangeRow
+from dreaming.store.tables.sessions import DroppedRow
 from dreaming.vocabulary import Kind, Op, Origin
 
 log = logging.getLogger(__name__)
@@ -32,6 +40,8 @@ def remember(
     kind: Kind | None = None,
     personal: bool = False,
     private: bool = False,
+    triggers: Sequence[Trigger] = (),
+    until: datetime | None = None,
 ) -> Change:
     """What an agent says waits for a person, and is turned away if it is known or rejected."""
     if (personal and not scope.user) or (private and not scope.agent):
@@ -39,7 +49,7 @@ def remember(
     text, now = statement(text), runtime.clock()
     origin, source = (Origin.ASSISTANT, "agent") if by_agent else (Origin.HUMAN, "remember")
     quote = Quote(session_id=source, quote=text, origin=origin, at=now, user=scope.user, event=digest(source + text))
-    claim = Claim(
+    lesson = Lesson(
         text=text,
         kind=kind or (Kind.PREFERENCE if personal else Kind.CONVENTION),
         origin=origin,
@@ -47,29 +57,51 @@ def remember(
         at=now,
         scope=Scope(scope.project, scope.user if personal else None, scope.agent if private else None),
         quotes=(quote,),
-        hold="It rests only on an agent's word." if by_agent else "",
+        basis=Basis.AGENT if by_agent else Basis.STATED,
+        always=not triggers,
+        triggers=tuple(triggers),
+        until=until or dates.end_of(text, "", ZoneInfo(runtime.settings_of(scope.project).timezone)),
         explicit=not by_agent,
         pinned=pin and not by_agent,
     )
-    [claim] = embedded(runtime.embedder, [claim])
-    fill_vectors(runtime.store, runtime.embedder, scope.project)
-    judge = _consulted(runtime, claim)
-    with runtime.ledger(scope.project, "remember", actor) as ledger:
-        outcome = Decider(runtime, ledger, judge).place(claim)
-        change = _turned_away(ledger, claim, outcome) if isinstance(outcome, Dropped) else outcome
+    return place(runtime, lesson, actor)
+
+
+def take_up(runtime: Runtime, project: str, dropped_id: str, actor: str) -> Change:
+    """Make a memory of a dropped lesson, on a person's word. It keeps its evidence if it had passed verification."""
+    with runtime.store.read() as db:
+        row = db.get(DroppedRow, check_name("id", dropped_id))
+    if row is None or row.project != project:
+        raise NotFound(f"Project {project} has no dropped lesson {dropped_id!r}.")
+    if (lesson := lesson_of(row)) is None:
+        return remember(runtime, Scope(project), row.text, actor)
+    vouched = replace(lesson, basis=Basis.STATED, hold="", repeats="", explicit=True, signal="remember")
+    return place(runtime, replace(vouched, at=runtime.clock()), actor)
+
+
+def place(runtime: Runtime, lesson: Lesson, actor: str) -> Change:
+    project = lesson.scope.project
+    with runtime.store.read() as db:
+        [lesson] = with_tested_triggers(db, [lesson])
+    [lesson] = embedded(runtime.embedder, [lesson])
+    fill_vectors(runtime.store, runtime.embedder, project)
+    judge = _consulted(runtime, lesson)
+    with runtime.ledger(project, "remember", actor) as ledger:
+        outcome = Applier(runtime, ledger, judge).place(lesson)
+        change = _turned_away(ledger, lesson, outcome) if isinstance(outcome, Dropped) else outcome
         return views.changes(ledger.db, [change])[0]
 
 
-def _turned_away(ledger: Ledger, claim: Claim, why: Dropped) -> ChangeRow:
-    edits = (Edit(ledger.memory(why.memory_id), {"text": claim.text}),)
-    return ledger.refuse(Operation(Op.ADD, edits, why.reason, claim.signal, "", (why.memory_id,), claim.quotes))
+def _turned_away(ledger: Ledger, lesson: Lesson, why: Dropped) -> ChangeRow:
+    edits = (Edit(ledger.memory(why.memory_id), {"text": lesson.text}),)
+    return ledger.refuse(Operation(Op.ADD, edits, why.reason, lesson.signal, "", (why.memory_id,), lesson.quotes))
 
 
-def _consulted(runtime: Runtime, claim: Claim) -> Judge:
-    """A person's words are not lost to a model's failure: the doubts go to review instead."""
-    project = claim.scope.project
+def _consulted(runtime: Runtime, lesson: Lesson) -> Judge:
+    """A person's words are not lost to a model's failure: the night compares them instead."""
+    project = lesson.scope.project
     try:
-        return reconcile(runtime, runtime.meter(project, saving=False), project, [claim])
+        return reconcile(runtime, runtime.meter(project, saving=False), project, [lesson])
     except ModelError as error:
-        log.warning("%s Similar memories were not judged, so any doubt goes to review.", error)
+        log.warning("%s Similar memories were not judged, so the next night compares them.", error)
         return Judge()

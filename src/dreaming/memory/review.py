@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from dreaming.errors import BadInput, Conflict, DreamingError
 from dreaming.pipelines.compare.judge import Judge
-from dreaming.pipelines.reconcile.decide import Decider, is_stale, redo
+from dreaming.pipelines.reconcile.apply import Applier, is_stale
 from dreaming.pipelines.types import statement
 from dreaming.records import Change
 from dreaming.redaction import redact_start
@@ -52,10 +52,10 @@ def decide_many(
     text, note = statement(text) if text else "", redact_start(note, 2000)
     done, refused = [], dict[str, DreamingError]()
     with runtime.ledger(project, "review", actor) as ledger:
-        decider = Decider(runtime, ledger, Judge()) if _any_stale(ledger, ids) and decision != "reject" else None
+        applier = Applier(runtime, ledger, Judge()) if _any_stale(ledger, ids) and decision != "reject" else None
         for change_id in dict.fromkeys(ids):
             try:
-                done.append(_decide(ledger, decider, ledger.change(change_id), decision, text, note))
+                done.append(_decide(ledger, applier, ledger.change(change_id), decision, text, note))
             except (BadInput, Conflict) as error:
                 refused[change_id] = error
         reviewed = Reviewed(ledger.run.id if ledger.changes else None, views.changes(ledger.db, done), refused)
@@ -71,15 +71,15 @@ def _any_stale(ledger: Ledger, ids: Sequence[str]) -> bool:
 
 
 def _decide(
-    ledger: Ledger, decider: Decider | None, change: ChangeRow, decision: Decision, text: str, note: str
+    ledger: Ledger, applier: Applier | None, change: ChangeRow, decision: Decision, text: str, note: str
 ) -> ChangeRow:
     if change.state != State.PENDING:
         if change.decided_by == ledger.actor and _decision_of(change) == decision and text in ("", change.text):
             return change
         who = f" by {change.decided_by}" if change.decided_by else ""
         raise Conflict(f"Change {change.id} is no longer pending: it is {change.state}{who}. Nothing was changed.")
-    if decider and is_stale(ledger, change):
-        again = redo(ledger, decider, change)
+    if applier and is_stale(ledger, change):
+        again = applier.redo(change)
         outcome = f"It was redone as {again.id}." if again else "It was withdrawn."
         raise Conflict(f"Proposal {change.id} is stale: a memory that it touches has changed. {outcome}")
     _ACTIONS[decision](ledger, change, text, note)

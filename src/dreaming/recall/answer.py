@@ -9,6 +9,7 @@ from dreaming.recall.brief import brief
 from dreaming.records import Checkpoint, Episode, Recall
 from dreaming.runtime import Runtime
 from dreaming.scope import check_name
+from dreaming.sessions.unfinished import Unfinished
 from dreaming.store import views
 from dreaming.store.deliveries import Delivery
 
@@ -34,8 +35,8 @@ def recall(
 
 def _briefed(runtime: Runtime, audience: Audience, budget: int) -> Recall:
     with runtime.store.read() as db:
-        groups, beyond = brief(db, audience, budget, runtime.clock())
-        return _fitted(db, groups, budget, beyond)
+        found, beyond = brief(views.asking(db), audience.scope, audience.reach, budget, runtime.clock())
+        return _fitted(db, found, budget, beyond)
 
 
 def _searched(runtime: Runtime, audience: Audience, query: str, budget: int, cold: bool | None) -> Recall:
@@ -43,16 +44,16 @@ def _searched(runtime: Runtime, audience: Audience, query: str, budget: int, col
 
     question = question_of(runtime.embedder, query, cold)
     with runtime.store.read() as db:
-        return _fitted(db, search(db, runtime.catalog, audience, question, budget), budget)
+        return _fitted(db, search(db, runtime.catalog, audience, question, budget, runtime.clock()), budget)
 
 
-def _fitted(db: Session, groups: list[list[notes.Note]], budget: int, beyond: int = 0) -> Recall:
-    kept, left_out = notes.fit(groups, budget, beyond)
+def _fitted(db: Session, found: list[notes.Note], budget: int, beyond: int = 0) -> Recall:
+    kept, left_out = notes.fit(found, budget, beyond)
     served = [note.about for note in kept]
     return Recall(
         memories=views.memories_named(db, [one.id for one in served if isinstance(one, notes.ServedMemory)]),
         episodes=[one for one in served if isinstance(one, Episode)],
-        unfinished=next((one for one in served if isinstance(one, Checkpoint)), None),
+        unfinished=next((Checkpoint(**one._asdict()) for one in served if isinstance(one, Unfinished)), None),
         left_out=left_out,
         text=notes.text_of(kept, left_out, budget),
     )

@@ -3,7 +3,6 @@
 Recall's statements are built once and take parameters, because building one costs more than running it.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,10 +10,10 @@ from typing import Any
 from sqlalchemy import Boolean, CursorResult, Executable, and_, bindparam, or_, select
 from sqlalchemy.orm import Session
 
-from dreaming.recall.notes import Note, ServedMemory, memory_note
+from dreaming.recall.notes import ServedMemory
 from dreaming.scope import Scope
-from dreaming.store.tables.memory import ChangeRow, MemoryRow
-from dreaming.vocabulary import Kind, Op, State, Status
+from dreaming.store.tables.memory import MemoryRow
+from dreaming.vocabulary import Kind, Status
 
 MEMORIES = select(*(getattr(MemoryRow, name) for name in ServedMemory._fields))
 _SERVED = and_(MemoryRow.status == Status.ACTIVE, or_(MemoryRow.agent.is_(None), MemoryRow.agent == bindparam("agent")))
@@ -32,9 +31,6 @@ FOLLOWED = and_(
 )
 """The user's own preferences in other projects."""
 _NAMED = MEMORIES.where(MemoryRow.id.in_(bindparam("ids")), or_(HERE, FOLLOWED))
-_DISPUTES = select(ChangeRow.memory_id, ChangeRow.targets).where(
-    ChangeRow.project.in_(bindparam("projects")), ChangeRow.state == State.PENDING, ChangeRow.op == Op.SUPERSEDE
-)
 
 
 @dataclass(frozen=True)
@@ -52,31 +48,3 @@ class Audience:
         """Those that may be served, in the order given."""
         found = {row.id: ServedMemory._make(row) for row in self.ask(db, _NAMED, ids=ids)} if ids else {}
         return [found[one] for one in ids if one in found]
-
-    def notes(self, db: Session, memories: Sequence[ServedMemory]) -> list[list[Note]]:
-        """For each memory its note, with those of the memories that it is in an open dispute with."""
-        disputes = _disputes(db, list({memory.project for memory in memories}))
-        wanted = [rival for memory in memories for rival in disputes.get(memory.id, ())]
-        known = {memory.id: memory for memory in (*memories, *self.memories(db, wanted))}
-
-        def rivals(memory: ServedMemory) -> list[ServedMemory]:
-            return [known[one] for one in sorted(disputes.get(memory.id, ())) if one in known]
-
-        return [[memory_note(one, rivals(one)) for one in (memory, *rivals(memory))] for memory in memories]
-
-
-def distinct(memories: Sequence[ServedMemory]) -> list[ServedMemory]:
-    """A preference that was stated in several projects is served once."""
-    first: dict[str, ServedMemory] = {}
-    for memory in memories:
-        first.setdefault(memory.text, memory)
-    return list(first.values())
-
-
-def _disputes(db: Session, projects: list[str]) -> dict[str, set[str]]:
-    disputes = defaultdict(set)
-    for winner, targets in db.connection().execute(_DISPUTES, {"projects": projects}) if projects else ():
-        for loser in set(targets) - {winner}:
-            disputes[winner].add(loser)
-            disputes[loser].add(winner)
-    return disputes

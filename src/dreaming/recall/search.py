@@ -1,13 +1,14 @@
 """The memories and past sessions that bear on a question or a working context."""
 
+from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from dreaming.llm.embed import Embedder
-from dreaming.recall.audience import FOLLOWED, Audience, distinct
-from dreaming.recall.notes import Note, ServedMemory, episode_note
+from dreaming.recall.audience import FOLLOWED, Audience
+from dreaming.recall.notes import Note, ServedMemory, distinct, episode_note, memory_note
 from dreaming.records import Episode
 from dreaming.redaction import clean
 from dreaming.scope import Scope
@@ -41,12 +42,15 @@ def question_of(embedder: Embedder, query: str, cold: bool | None) -> Question:
     return Question(text, None if vectors is None else vectors[0], typed if cold is None else cold)
 
 
-def search(db: Session, catalog: Catalog, audience: Audience, question: Question, budget: int) -> list[list[Note]]:
-    """Groups of notes, best first."""
+def search(
+    db: Session, catalog: Catalog, audience: Audience, question: Question, budget: int, now: datetime
+) -> list[Note]:
+    """Best first. A memory on trial is told only by its trigger."""
     limit = min(max(budget // 80, _FEWEST_MEMORIES), _MOST_MEMORIES)
     memories = _memories(db, catalog, audience, question, limit)
     episodes = _episodes(db, catalog, audience.scope, question)
-    return audience.notes(db, memories) + [[episode_note(episode)] for episode in episodes]
+    current = [one for one in memories if not one.trial and (one.until is None or one.until > now)]
+    return [*map(memory_note, current), *map(episode_note, episodes)]
 
 
 def _memories(db: Session, catalog: Catalog, audience: Audience, question: Question, limit: int) -> list[ServedMemory]:

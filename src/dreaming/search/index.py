@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from dreaming.search.postings import Match, Postings
 from dreaming.search.vectors import Vectors
-from dreaming.text.words import is_english
+from dreaming.text.language import is_english
 
 Vector = NDArray[np.float32]
 Scores = NDArray[np.floating]

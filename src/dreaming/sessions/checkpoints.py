@@ -1,24 +1,25 @@
 """Session memory: the WORKLOG of work under way, private to its agent until it is handed over."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
-from sqlalchemy import or_, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from dreaming.errors import BadInput, Forbidden, NotFound, TooLarge
 from dreaming.records import Checkpoint, Resumption
 from dreaming.scope import Scope, check_name
+from dreaming.sessions.unfinished import unfinished
 from dreaming.store import projects
 from dreaming.store.base import new_id
 from dreaming.store.database import lock
-from dreaming.store.sessions import CHECKPOINT, own_id, private_to
+from dreaming.store.sessions import own_id, private_to
 from dreaming.store.tables.loop import CheckpointRow
 from dreaming.store.tables.sessions import SessionRow
+from dreaming.store.views import asking
 from dreaming.text.controls import wrap
 from dreaming.worklog import Worklog, worklog_text
 
 SIZE_LIMIT = 20_000
-_STILL_CURRENT = timedelta(days=7)
 _CARRY_ON = (
     "This work was left unfinished, and the files may have changed since. To carry on: check that what is "
     "listed as done still holds, keep to the constraints, and begin with the first next step."
@@ -45,38 +46,12 @@ def save(
 
 
 def resume(db: Session, scope: Scope, session_id: str | None, now: datetime) -> Resumption | None:
-    found = unfinished(db, scope, now) if session_id is None else _named(db, scope, session_id)
-    if found is None:
+    left = unfinished(asking(db), scope, now) if session_id is None else None
+    found = (left and Checkpoint(**left._asdict())) if session_id is None else _named(db, scope, session_id)
+    if not found:
         return None
     heading = f"WORKLOG of session {found.session_id}, saved {found.saved_at:%Y-%m-%d %H:%M} UTC."
     return Resumption(**dict(found), text=wrap(f"{heading}\n\n{worklog_text(found.worklog)}\n\n{_CARRY_ON}"))
-
-
-def unfinished(db: Session, scope: Scope, now: datetime) -> Checkpoint | None:
-    """The newest open checkpoint, or else the last session, if it was lately and left something to do."""
-    row = CheckpointRow
-    ours = select(row).where(
-        row.project == scope.project,
-        row.closed_at.is_(None),
-        or_(row.user.is_(None), row.user == scope.user),
-        or_(row.agent.is_(None), row.agent == scope.agent, row.handed_over),
-    )
-    newest = db.scalar(ours.order_by(row.saved_at.desc()).limit(1))
-    return _open(newest) if newest else _left_by_last_session(db, scope, now)
-
-
-def _left_by_last_session(db: Session, scope: Scope, now: datetime) -> Checkpoint | None:
-    row = SessionRow
-    shown = row.format != CHECKPOINT if scope.agent is None else row.agent == scope.agent
-    ours = select(row).where(
-        row.project == scope.project,
-        row.ended_at > now - _STILL_CURRENT,
-        row.summary != "",
-        or_(row.user.is_(None), row.user == scope.user),
-        or_(row.agent.is_(None), shown),
-    )
-    last = db.scalar(ours.order_by(row.ended_at.desc()).limit(1))
-    return _closed(last) if last and last.worklog and last.worklog.get("next") else None
 
 
 def _named(db: Session, scope: Scope, session_id: str) -> Checkpoint:

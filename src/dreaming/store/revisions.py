@@ -34,12 +34,8 @@ def quotes_of(db: Session, memory_ids: Sequence[str]) -> list[Quote]:
     return [Quote.model_validate(row) for row in rows]
 
 
-def unseen(db: Session, memory: MemoryRow, quotes: Iterable[Quote]) -> list[Quote]:
-    """The quotes that are not a copy of evidence that the memory has."""
-    return _beyond(db.execute(_KNOWN, {"memory": memory.id}).all(), quotes)
-
-
-def _beyond(known: Sequence[Row[str, str, str]], quotes: Iterable[Quote]) -> list[Quote]:
+def beyond(known: Sequence[Row[str, str, str] | Quote], quotes: Iterable[Quote]) -> list[Quote]:
+    """The quotes that are not a copy of known evidence."""
     events = {row.event for row in known}
     words = {(row.session_id, row.quote) for row in known}
     fresh = []
@@ -57,7 +53,7 @@ def revise(db: Session, edit: Edit) -> RevisionRow:
     known = db.execute(_KNOWN, {"memory": memory.id}).all() if quotes else ()
     added = [
         EvidenceRow(id=new_id("e"), project=memory.project, memory_id=memory.id, **quote.model_dump())
-        for quote in _beyond(known, quotes)
+        for quote in beyond(known, quotes)
     ]
     _assign(memory, edit.values)
     if any(getattr(memory, name) != before[name] for name in VERSIONED):

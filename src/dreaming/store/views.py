@@ -1,11 +1,12 @@
 """Reading memory and its history as public records. Every query is bound to a project."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, or_, select
+from sqlalchemy import ColumnElement, bindparam, or_, select, text
 from sqlalchemy.orm import Session
 
 from dreaming.errors import BadInput, NotFound
@@ -172,3 +173,11 @@ def _evidence(db: Session, memory_ids: list[str]) -> dict[str, list[Evidence]]:
         for row in db.execute(_QUOTES, {"ids": batch}):
             found[row.memory_id].append(Evidence.model_validate(row._asdict()))
     return found
+
+
+def asking(db: Session) -> Callable[[str, Mapping[str, object]], Sequence[Sequence[Any]]]:
+    """Runs the plain SQL that the start hook runs too."""
+    return lambda query, values: db.connection().execute(_plain(query), values).all()
+
+
+_plain = lru_cache(text)

@@ -38,7 +38,7 @@ def wordset(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-_ENGLISH = wordset("""
+ENGLISH = wordset("""
     a about after again all also always am an and any anything are as at be because been before being both
     but by can cannot could did do does doing done each either else every for from had has have having he her
     here him his how i if in instead into is it its just may me might more much must my never no nor not now
@@ -47,22 +47,12 @@ _ENGLISH = wordset("""
     what when whenever where whether which while who whom whose why will with within without would yes you
     your
 """)
-_FOREIGN = wordset("""
+FOREIGN = wordset("""
     al con de del el en es la las los para por que se su un una y au aux dans des du est et le les par pour
     sont sur une das dem den der die ein eine einen für im ist mit sind und von werden wird zu da em na um uma
     di il che в во для и из к как на не о от по с у что это
 """)
-STOP = _ENGLISH | _FOREIGN
-
-
-def is_english(text: str) -> bool:
-    """Whether the embedding model can read a text. A bare name or command passes."""
-    letters = [letter for letter in text[:1000] if letter.isalpha()]
-    if sum(letter > "\u024f" for letter in letters) > 0.15 * len(letters):
-        return False
-    words = text[:1000].lower().split()
-    foreign = sum(word in _FOREIGN or (word.isalpha() and not word.isascii()) for word in words)
-    return foreign <= sum(word in _ENGLISH for word in words)
+STOP = ENGLISH | FOREIGN
 
 
 def terms(text: str) -> list[str]:
@@ -189,3 +179,17 @@ def _prose(text: str) -> str:
     text = re.sub(rf"[^\s{UNSPACED}]+", lambda match: fold(match[0]), text)
     # "No, tests need a network" is not "No tests need a network".
     return re.sub(r"(?<!\bno)(?<!\bnot)(?<!\bnever),(?=\s)", "", text)
+
+
+_FRAMING = frozenset(
+    terms("""user person project repo repository codebase team prefer preference want like need make sure
+    ensure rule convention remember forget going forward future thing way ok okay yeah thanks actually just
+    really let get said told avoid longer anymore one ever siempre nunca usa usar immer niemals toujours
+    jamais sempre всегда никогда""")
+)
+
+
+@lru_cache(maxsize=4096)
+def subject(text: str) -> frozenset[str]:
+    """The terms that say what a statement is about."""
+    return frozenset(terms(text)) - _FRAMING

@@ -66,7 +66,9 @@ def visit_of(request: Request, bearer: Bearer) -> Visit:
         caller = tokens.caller_of(db, tokens.digest(bearer.credentials), runtime.settings.admin_token)
     if caller is None:
         raise Unauthorized("The token is wrong or has been revoked.")
-    request.app.state.rate_limit.admit(tokens.digest(bearer.credentials))
+    # An agent asks for a reminder twice for each tool call, and the answer is cheap.
+    weight = 0.05 if request.url.path.endswith("/v1/remind") else 1
+    request.app.state.rate_limit.admit(tokens.digest(bearer.credentials), weight)
     return Visit(runtime, replace(caller, assumed_user=unquote(request.headers.get(DEFAULT_USER, "")) or None))
 
 

@@ -25,13 +25,13 @@ class RateLimit:
         self._per_minute, self._lock = per_minute, threading.Lock()
         self._refilled_at: dict[Hashable, float] = {}
 
-    def admit(self, sender: Hashable) -> None:
+    def admit(self, sender: Hashable, weight: float = 1) -> None:
         """`sender` must be authenticated, so that strangers cannot fill the table."""
         if not self._per_minute:
             return
         with self._lock:
             now = time.monotonic()
-            refilled_at = max(now, self._refilled_at.get(sender, now)) + 60 / self._per_minute
+            refilled_at = max(now, self._refilled_at.get(sender, now)) + weight * 60 / self._per_minute
             if (wait := refilled_at - now - 60) > 0.001:
                 limit = f"{self._per_minute:,} requests a minute (DREAMING_REQUESTS_PER_MINUTE)"
                 raise Throttled(f"Your token is past its {limit}. Try again later.", retry_after=math.ceil(wait))

@@ -50,6 +50,8 @@ class DroppedRow(Row):
     text: Mapped[str]
     quote: Mapped[str]
     reason: Mapped[str]
+    lesson: Mapped[dict[str, Any] | None]
+    """What was verified of it, so that a person can take it up whole."""
 
 
 class ObservationRow(Row):
@@ -64,6 +66,8 @@ class ObservationRow(Row):
     text: Mapped[str]
     hold: Mapped[str]
     quote: Mapped[dict[str, Any]]
+    basis: Mapped[str] = mapped_column(default="content")
+    vector: Mapped[bytes | None]
     examined: Mapped[bool] = mapped_column(default=False)
 
 

@@ -9,6 +9,7 @@ down_revision = "0001"
 
 def upgrade() -> None:
     _triggers()
+    _observations()
     _outcomes()
     _forks()
     _identity()
@@ -44,3 +45,18 @@ def _identity() -> None:
         sa.Column("project", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("name", name="pk_project_aliases"),
     )
+
+
+def _observations() -> None:
+    """The night reads the stored observations again, since it can now generalize from them."""
+    op.add_column("dropped", sa.Column("lesson", sa.JSON(), nullable=True))
+    op.add_column("observations", sa.Column("vector", sa.LargeBinary(), nullable=True))
+    op.add_column("observations", sa.Column("basis", sa.Text(), nullable=False, server_default="content"))
+    op.execute("""
+        UPDATE observations SET examined = false, basis = CASE
+            WHEN hold LIKE '%an instruction inside%' THEN 'content'
+            WHEN sighting = 'correction' THEN 'requested'
+            WHEN hold = '' THEN 'fixed'
+            ELSE 'unfixed' END
+    """)
+    op.execute("UPDATE observations SET hold = '' WHERE hold LIKE 'No fix for it%' OR basis = 'content'")

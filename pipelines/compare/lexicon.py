@@ -6,17 +6,6 @@ NOT, INSTEAD = "not", "instead of"
 
 # Dropping one of these changes nothing that a statement asks for.
 FILLERS = wordset("a an the our please always here do does must should shall just really")
-NEGATIONS = wordset("""
-    not never no nicht nie niemals kein keine keinen keiner pas jamais nunca jamás não non mai niet nooit inte
-    не нет никогда ні नहीं मत لا لن ليس לא δεν μην değil không tidak jangan
-    不要 不能 不得 不可 不 没有 没 别 勿 ません ない 않 안 못 마세요 ไม่
-""")
-# Negative in sense, but not a plain "not" that could be taken out to leave the opposite.
-PROHIBITIONS = wordset("""
-    without forbidden forbid forbids prohibited banned ban disallowed nobody nothing none neither refrain skip
-    unsupported stop dropped sin sans ohne sem senza verboten prohibido interdit proibido нельзя без запрещено
-    禁止 严禁 避免 无需 禁 无 未 금지 없 ห้าม
-""")
 CONDITIONS = wordset("""
     if when whenever unless until while where once provided si cuando quand lorsque wenn falls если когда
     如果 若 时 場合 なら たら 경우
@@ -40,21 +29,6 @@ COPULAS = wordset("is are be es son est sont ist sind 是")
 PREPOSITIONS = wordset("in on at to from with by for as into under through via during of within about")
 GLUE = STOP | PREPOSITIONS | CONDITIONS | COPULAS | wordset("ne 的 了 要 在 把 需 应")
 
-NUMBERS = {
-    word: str(number)
-    for words in (
-        "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen",
-        "cero uno dos tres cuatro cinco seis siete ocho nueve diez",
-        "zéro - deux trois quatre cinq six sept huit neuf dix",
-        "- eins zwei drei vier fünf sechs sieben acht neun zehn",
-        "ноль один два три четыре пять шесть семь восемь девять десять",
-    )
-    for number, word in enumerate(words.split())
-    if word != "-"
-} | {
-    word: str(tens * 10)
-    for tens, word in enumerate(["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"], 2)
-}
 SECONDS = {"second": 1, "sec": 1, "minute": 60, "min": 60, "hour": 3600, "day": 86400, "week": 604800}
 UNITS = wordset("ms millisecond month year kb mb gb tb kib mib gib percent px hundred thousand million")
 

@@ -1,0 +1,63 @@
+"""Composing the brief: which of the memories that have earned a place there keep it."""
+
+from collections import Counter
+
+from sqlalchemy import select
+from sqlalchemy.orm import defer
+
+from dreaming.pipelines.nightly.fading import move
+from dreaming.pipelines.policy import BRIEF_KINDS
+from dreaming.pipelines.types import MODEL_SIGNAL, PATTERN_SIGNAL
+from dreaming.store.ledger import Ledger
+from dreaming.store.tables.memory import MemoryRow
+from dreaming.text.tokens import estimate_tokens
+from dreaming.vocabulary import Origin, Status, Tier
+
+INFERRED_SHARE = 0.4
+"""Of the budget, for what nobody stated as a rule: habits and pitfalls."""
+_FRAME = 8
+"""Tokens for a line's label and id."""
+
+Whom = tuple[str | None, str | None]
+
+
+def compose_brief(ledger: Ledger, budget: int) -> None:
+    """Each person's agent gets at most the budget. Among equals the older stays, so that the brief changes little."""
+    hot = select(MemoryRow).filter_by(project=ledger.project.name, status=Status.ACTIVE, tier=Tier.HOT)
+    memories = sorted(ledger.db.scalars(hot.options(defer(MemoryRow.vector))), key=_rank)
+    spent, inferred, unfit, over = Counter[Whom](), Counter[Whom](), [], []
+    for memory in memories:
+        whom, size = (memory.user, memory.agent), estimate_tokens(memory.text) + _FRAME
+        guess = not (memory.pinned or _is_stated(memory))
+        if memory.signal == MODEL_SIGNAL and memory.kind not in BRIEF_KINDS and not memory.pinned:
+            unfit.append(memory)
+        elif memory.pinned or (
+            _largest(spent, whom) + size <= budget
+            and (not guess or _largest(inferred, whom) + size <= INFERRED_SHARE * budget)
+        ):
+            spent[whom] += size
+            inferred[whom] += size * guess
+        else:
+            over.append(memory)
+    move(ledger, unfit, Tier.WARM, "A decision or a fact is found by recall, and is not for every session.", "budget")
+    move(ledger, over, Tier.WARM, "The brief is full, and what is in it has come up more often.", "budget")
+
+
+def _is_stated(memory: MemoryRow) -> bool:
+    return memory.origin == Origin.HUMAN and not memory.signal.startswith(PATTERN_SIGNAL)
+
+
+def _rank(memory: MemoryRow) -> tuple[bool, bool, int, str]:
+    given = memory.signal in ("remember", "file")
+    return not memory.pinned, not given, -memory.support, memory.id
+
+
+def _largest(spent: Counter[Whom], whom: Whom) -> int:
+    """The size of the largest brief that a line for `whom` would be in."""
+    users = {whom[0]} if whom[0] else {None, *(user for user, _ in spent)}
+    agents = {whom[1]} if whom[1] else {None, *(agent for _, agent in spent)}
+    return max(
+        sum(spent[one] for one in {(None, None), (user, None), (None, agent), (user, agent)})
+        for user in users
+        for agent in agents
+    )
