@@ -23,9 +23,8 @@ def with_tested_triggers(db: Session, lessons: Sequence[Lesson]) -> list[Lesson]
     """A person's rule whose every trigger would fire all the time is for the brief."""
     tested = []
     for lesson in lessons:
-        triggers = test(
-            db, lesson.scope, lesson.triggers, learned=not lesson.explicit, stops=lesson.origin is Origin.TOOL
-        )
+        learned = not lesson.explicit and lesson.basis is not Basis.AGENT  # A person reviews an agent's.
+        triggers = test(db, lesson.scope, lesson.triggers, learned=learned, stops=lesson.origin is Origin.TOOL)
         everywhere = bool(triggers) and all(trigger.off for trigger in triggers)
         untold = (everywhere or (bool(lesson.triggers) and not triggers)) and lesson.basis is Basis.STATED
         tested.append(replace(lesson, triggers=triggers, always=lesson.always or untold))

@@ -4,6 +4,7 @@ import builtins
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from datetime import date
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
@@ -13,6 +14,7 @@ from dreaming.client.connect import connect
 from dreaming.client.local import Local
 from dreaming.errors import BadInput
 from dreaming.records import Change, Memory
+from dreaming.reminders.given import Texts, day_from, triggers_from
 from dreaming.settings import Settings
 
 if TYPE_CHECKING:
@@ -65,9 +67,24 @@ class Dreaming:
     resume = _forwarded(Local.resume)
     feedback = _forwarded(Local.feedback)
 
-    def remember(self, text: str, *, personal: bool = False) -> Change:
-        """Add a lesson. A `personal` one is only for this user, and follows them into other projects."""
-        return self._backend.remember(text, personal=personal)
+    def remember(
+        self,
+        text: str,
+        *,
+        personal: bool = False,
+        on_command: Texts = None,
+        on_error: Texts = None,
+        on_path: Texts = None,
+        on_topic: Texts = None,
+        stop: bool = False,
+        until: date | str | None = None,
+    ) -> Change:
+        """Add a lesson. A `personal` one is only for this user, and follows them into other projects.
+
+        With an `on_` argument it is told when that trigger fires, and not in the brief. `until` is its last day.
+        """
+        triggers = triggers_from(command=on_command, error=on_error, path=on_path, topic=on_topic, stop=stop)
+        return self._backend.remember(text, personal=personal, triggers=triggers, until=day_from(until))
 
     def dream(self, messages: Sequence[Mapping[str, Any]], *, session_id: str | None = None) -> "Dream":
         """Learn from a finished session's OpenAI-style or Anthropic-style messages, and wait for the result.

@@ -14,6 +14,7 @@ from pydantic import Field
 
 from dreaming.client.backend import Backend
 from dreaming.errors import DreamingError
+from dreaming.reminders.given import day_from, triggers_from
 from dreaming.vocabulary import Kind, Occasion, State, Verdict
 from dreaming.worklog import Worklog
 
@@ -64,10 +65,18 @@ class Tools:
         call: Call,
         text: Annotated[str, Field(description="One sentence that stands alone.")],
         kind: Kind | None = None,
+        on_command: Annotated[str, Field(description="Tell it on a command with these words.")] = "",
+        on_error: Annotated[str, Field(description="Tell it when a command fails with this text.")] = "",
+        on_path: Annotated[str, Field(description="Tell it on an edit of a file that this glob covers.")] = "",
+        stop: Annotated[bool, Field(description="Refuse a session's first such command or edit.")] = False,
+        until: Annotated[str, Field(description="Its last day, as YYYY-MM-DD.")] = "",
     ) -> str:
         """Propose a lesson that would save a later session trial and error. A person reviews it first."""
         with self._backend(call) as backend:
-            change = backend.remember(text, kind=kind)
+            triggers = triggers_from(
+                command=on_command or None, error=on_error or None, path=on_path or None, topic=None, stop=stop
+            )
+            change = backend.remember(text, kind=kind, triggers=triggers, until=day_from(until or None))
         if change.state is State.PENDING:
             return f"Proposed as {change.id}. It is not served until a person approves it."
         return f"Not added. {change.reason}"

@@ -7,6 +7,7 @@ import typer
 from dreaming.cli import show
 from dreaming.cli.options import Json, Project, connect, every, id_argument, identify, say_where_memory_is
 from dreaming.cli.terminal import answer, listing, note, verbatim
+from dreaming.cli.triggers import OnCommand, OnError, OnPath, OnTopic
 from dreaming.errors import Unavailable
 from dreaming.vocabulary import Kind, Mark, State
 
@@ -64,12 +65,24 @@ def remember(
     pin: Annotated[bool, typer.Option("--pin", help="Keep it hot, and let nothing change it unasked.")] = False,
     kind: Annotated[Kind | None, typer.Option(help="Default: convention, or preference if personal.")] = None,
     personal: Annotated[bool, typer.Option("--personal", help="Only for you, in every project.")] = False,
+    on_command: OnCommand = None,
+    on_error: OnError = None,
+    on_path: OnPath = None,
+    on_topic: OnTopic = None,
+    stop: Annotated[bool, typer.Option("--stop", help="Refuse a session's first such command or edit.")] = False,
+    until: Annotated[str | None, typer.Option(metavar="DATE", help="Its last day, like 2030-12-31.")] = None,
     project: Project = None,
     as_json: Json = False,
 ) -> None:
-    """Add a lesson in your own words."""
-    change = connect(project, writes=True).remember(text, pin=pin, kind=kind, personal=personal)
+    """Add a lesson in your own words. It is told when its trigger fires, or with none, in the brief."""
+    from dreaming.reminders.given import day_from, triggers_from
+
+    given = triggers_from(command=on_command, error=on_error, path=on_path, topic=on_topic, stop=stop)
+    last_day, backend = day_from(until), connect(project, writes=True)
+    change = backend.remember(text, pin=pin, kind=kind, personal=personal, triggers=given, until=last_day)
     answer(change, as_json, show.change)
+    if given and change.state == State.APPLIED and not as_json:
+        show.when_told(backend.memory(change.memory_id))
     if change.state == State.PENDING or (change.op == "add" and change.targets):
         note("A question waits for you in `dreaming review`.")
 

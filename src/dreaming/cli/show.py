@@ -61,15 +61,19 @@ def memory(memory: "Memory") -> None:
     if memory.successor:
         line(f"Replaced by {memory.successor}.", indent=2)
     line((f"Found by {memory.signal}; last said or seen on {memory.event_at:%Y-%m-%d}.", "dim"), indent=2)
+    when_told(memory)
+    if memory.given or memory.untold or memory.helped or memory.wrong:
+        line(f"Did it help: {outcomes(memory)}.", indent=2)
+    for evidence in memory.evidence:
+        quote(evidence, indent=2)
+
+
+def when_told(memory: "Memory") -> None:
     limits = {"until": memory.until and f"{memory.until:%Y-%m-%d %H:%M} UTC", "on": memory.branch, "in": memory.folder}
     if holds := [f"{word} {limit}" for word, limit in limits.items() if limit]:
         line(f"It holds only {' and '.join(holds)}.", indent=2)
     for trigger in memory.triggers:
         triggers.show(trigger)
-    if memory.given or memory.untold or memory.helped or memory.wrong:
-        line(f"Did it help: {outcomes(memory)}.", indent=2)
-    for evidence in memory.evidence:
-        quote(evidence, indent=2)
 
 
 def outcomes(counts: "Memory | Outcomes") -> str:

@@ -6,7 +6,7 @@ Imports are late, because `Remote` reads the signatures here and must not load t
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from datetime import datetime
+from datetime import date, datetime
 from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
@@ -232,9 +232,23 @@ class Local:
         with self.read() as db:
             return views.memory(db, self.project, memory_id, self.scope if self.is_agent else None)
 
-    @operation("POST /v1/memories", AGENT, by_agent=_BY_AGENT)
+    @operation(
+        "POST /v1/memories",
+        AGENT,
+        by_agent=_BY_AGENT,
+        triggers="When to tell it. With none, it is in the brief.",
+        until="Its last day, in the project's time zone.",
+    )
     def remember(
-        self, text: str, *, pin: bool = False, kind: Kind | None = None, personal: bool = False, private: bool = False
+        self,
+        text: str,
+        *,
+        pin: bool = False,
+        kind: Kind | None = None,
+        personal: bool = False,
+        private: bool = False,
+        triggers: Sequence[Trigger] = (),
+        until: date | None = None,
     ) -> Change:
         """Add a lesson: if `personal`, only for the user, and if `private`, for the agent. An agent's waits."""
         from dreaming.memory.remember import remember
@@ -249,6 +263,8 @@ class Local:
             kind=kind,
             personal=personal,
             private=private,
+            triggers=triggers,
+            until=until,
         )
 
     @operation("GET /v1/changes/{id}", AGENT)

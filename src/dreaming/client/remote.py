@@ -11,8 +11,8 @@ from urllib.parse import quote
 from dreaming.client.backend import Operation
 from dreaming.client.local import OPERATIONS
 from dreaming.client.server import PATIENT, TIMEOUT, Server
-from dreaming.errors import ModelError, NotFound
-from dreaming.records import Job, Memory, Page, ProjectSettings, Purged, Record, SessionResult, Step, Trigger
+from dreaming.errors import ModelError, NotFound, Unavailable
+from dreaming.records import Change, Job, Memory, Page, ProjectSettings, Purged, Record, SessionResult, Step, Trigger
 from dreaming.scope import Scope, check_name
 from dreaming.vocabulary import JobStatus
 from dreaming.worklog import Worklog
@@ -79,6 +79,13 @@ class Remote:
         problem = _wait_for(self.server, job_id) if job_id else None
         result = self.session(session_id)
         return _dream_of(result, self._earlier_runs.pop(session_id, result.run_id), problem)
+
+    def remember(self, text: str, **options: Any) -> Change:
+        """An older server would take the text, and pass over its triggers and its end."""
+        if (options.get("triggers") or options.get("until")) and self.server.identity() is None:
+            raise Unavailable(f"The server at {self.server.url} is too old for triggers and end dates. Upgrade it.")
+        change: Change = self._request(OPERATIONS["remember"], text, **options)
+        return change
 
     def memories(self, **which: Any) -> Page[Memory]:
         """A reviewer's token is shown everything, also when an agent holds it."""

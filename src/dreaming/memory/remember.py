@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
 from dreaming.errors import BadInput, ModelError, NotFound
@@ -16,6 +16,7 @@ from dreaming.pipelines.types import Dropped, Lesson, digest, statement
 from dreaming.pipelines.verify import dates
 from dreaming.pipelines.verify.triggers import with_tested_triggers
 from dreaming.records import Change, Trigger
+from dreaming.reminders.given import checked
 from dreaming.runtime import Runtime
 from dreaming.scope import Scope, check_name
 from dreaming.search.embeddings import fill_vectors
@@ -41,7 +42,7 @@ def remember(
     personal: bool = False,
     private: bool = False,
     triggers: Sequence[Trigger] = (),
-    until: datetime | None = None,
+    until: date | None = None,
 ) -> Change:
     """What an agent says waits for a person, and is turned away if it is known or rejected."""
     if (personal and not scope.user) or (private and not scope.agent):
@@ -59,12 +60,18 @@ def remember(
         quotes=(quote,),
         basis=Basis.AGENT if by_agent else Basis.STATED,
         always=not triggers,
-        triggers=tuple(triggers),
-        until=until or dates.end_of(text, "", ZoneInfo(runtime.settings_of(scope.project).timezone)),
+        triggers=tuple(checked(triggers)),
+        until=_end(text, until, ZoneInfo(runtime.settings_of(scope.project).timezone), now),
         explicit=not by_agent,
         pinned=pin and not by_agent,
     )
     return place(runtime, lesson, actor)
+
+
+def _end(text: str, last_day: date | None, zone: ZoneInfo, now: datetime) -> datetime | None:
+    if last_day and not (now.astimezone(zone).date() <= last_day and last_day.year < 9000):
+        raise BadInput(f"The last day must be from today to the year 8999, and {last_day} is not.")
+    return dates.end_of(text, str(last_day or ""), zone)
 
 
 def take_up(runtime: Runtime, project: str, dropped_id: str, actor: str) -> Change:

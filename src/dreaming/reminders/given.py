@@ -1,6 +1,7 @@
 """Triggers as a person or a program gives them: checked, so that none is stored that could never fire."""
 
 from collections.abc import Callable, Iterable, Sequence, Sized
+from datetime import date
 
 from dreaming.errors import BadInput
 from dreaming.records import Trigger
@@ -28,6 +29,13 @@ def triggers_from(*, command: Texts, error: Texts, path: Texts, topic: Texts, st
     if stop and not any(trigger.stop for trigger in triggers):
         raise BadInput("Only a command or an edit can be stopped. Give --on-command or --on-path as well.")
     return triggers
+
+
+def day_from(given: date | str | None) -> date | None:
+    try:
+        return None if given is None else date.fromisoformat(str(given).strip().partition(" ")[0])
+    except ValueError:
+        raise BadInput(f"The last day must be a date like 2030-12-31, not {str(given)[:40]!r}.") from None
 
 
 def checked(triggers: Sequence[Trigger]) -> list[Trigger]:
