@@ -13,7 +13,7 @@ from dreaming import prompts
 from dreaming.errors import BadInput, ModelError, NotFound
 from dreaming.llm.meter import Meter, release_answers
 from dreaming.pipelines.extract import Extraction, extract
-from dreaming.pipelines.outcomes import count_misses
+from dreaming.pipelines.outcomes import count_outcomes
 from dreaming.pipelines.prune import prune
 from dreaming.pipelines.reconcile import embedded, reconcile
 from dreaming.pipelines.reconcile.apply import Applier
@@ -79,7 +79,7 @@ def dream(runtime: Runtime, project: str, session_id: str, guard: Guard | None =
         verified.dropped += [outcome for outcome in outcomes if isinstance(outcome, Dropped)]
         prune(ledger, applier.index, transcript, session, setbacks(transcript, moments, start))
         keep_observations(ledger, session, verified.observations)
-        count_misses(ledger, session, transcript, verified.lessons)
+        count_outcomes(ledger, session, transcript, verified.lessons)
         _close_session(ledger, session, transcript, episode)
         return _close_run(ledger, meter, session, [*transcript.warnings, *found.left_out], verified)
 

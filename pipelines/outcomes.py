@@ -1,26 +1,39 @@
-"""Did it help? A memory missed if a session was given it, and its failure or correction came back."""
+"""Did it help? A memory missed if a session was given it, and its failure or correction came back.
+
+A reminder worked if the command then did, or if its stop was heeded.
+"""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import Any
 
-from sqlalchemy import and_, bindparam, select, update
+from sqlalchemy import and_, bindparam, func, select, update
 from sqlalchemy.orm import Session
 
 from dreaming.llm.embed import unpack
 from dreaming.pipelines.compare import same_lesson
 from dreaming.pipelines.signals.errors import error_key
 from dreaming.pipelines.types import Lesson, Sighting
+from dreaming.reminders.armed import triggered
+from dreaming.reminders.outcome import Course, Outcome
+from dreaming.scope import Scope
 from dreaming.store import revisions
 from dreaming.store.ledger import Ledger
-from dreaming.store.operations import Edit, Operation, Quote, question
+from dreaming.store.operations import Edit, Operation, Quote, edit_of, question
 from dreaming.store.tables.loop import DeliveryRow
-from dreaming.store.tables.memory import EvidenceRow, MemoryRow
+from dreaming.store.tables.memory import ChangeRow, EvidenceRow, MemoryRow
 from dreaming.store.tables.sessions import ObservationRow, SessionRow
 from dreaming.transcripts.model import Transcript
-from dreaming.vocabulary import Op, Origin, Status
+from dreaming.triggers import Trigger
+from dreaming.triggers.errors import plain
+from dreaming.vocabulary import Op, Origin, Policy, State, Status
 
-_REASON = "A session was given this memory, and the same {} came back."
+MISSES = {"correction": 2, "failure": 3}
+"""In how many sessions one wording must miss before a person is asked for a better one."""
+QUESTIONS = 3
+"""The most questions about memories that do not help: in a week, and waiting at once."""
 _QUOTED = re.compile(r"[\"`“]([^\"`”]{12,})[\"`”]")
 _GIVEN = (
     select(DeliveryRow, MemoryRow)
@@ -39,23 +52,79 @@ class Sign:
     vector: bytes | None = None
 
 
-def count_misses(ledger: Ledger, session: SessionRow, transcript: Transcript, lessons: Sequence[Lesson]) -> None:
-    """Call it once the session's lessons are placed and its observations stored."""
+def count_outcomes(ledger: Ledger, session: SessionRow, transcript: Transcript, lessons: Sequence[Lesson]) -> None:
+    """Call it once the session's lessons are placed and its observations stored, before it is marked as dreamed."""
     rows = ledger.db.execute(_GIVEN, {"project": session.project, "session": session.id}).all()
-    if not rows:
-        return
     signs = [*_observed(ledger.db, session), *_stated(lessons)]
-    opening = min(delivery.at for delivery, _ in rows)
+    _count_untold(ledger, session, signs, {memory.id for _, memory in rows})
+    course = Course(transcript) if any(delivery.fired_on for delivery, _ in rows) else None
+    opening = min((delivery.at for delivery, _ in rows), default=None)
     for delivery, memory in rows:
+        turn = _judge_reminder(ledger, delivery, memory, course) if course and delivery.fired_on else None
         if delivery.missed or memory.status != Status.ACTIVE:
             continue
         returns = _returns(ledger, memory, signs)
-        if quote := next((one for one in returns if _after(delivery, one, transcript, delivery.at == opening)), None):
-            delivery.missed = True
-            count(ledger.db, memory, missed=1)
-            if memory.project == session.project and memory.version == delivery.version:
-                what = "correction" if quote.origin is Origin.HUMAN else "failure"
-                ask_to_reword(ledger, memory, _REASON.format(what), "missed", (quote,))
+        if delivery.fired_on and delivery.searched:
+            since = [quote for quote in returns if _follows(quote, turn)]
+        else:
+            since = [quote for quote in returns if _after(delivery, quote, transcript, delivery.at == opening)]
+        if since or delivery.outcome == Outcome.RETURNED:
+            _missed(ledger, delivery, memory, tuple(since[:1]))
+
+
+def _judge_reminder(ledger: Ledger, delivery: DeliveryRow, memory: MemoryRow, course: Course) -> int | None:
+    """Returns the turn at which it was told. A session that has grown is judged afresh."""
+    trigger = Trigger(str(delivery.fired_on), str(delivery.fired_text), delivery.stopped)
+    before, delivery.outcome = delivery.outcome, course.outcome(trigger, _errors_of(memory.triggers), memory.text)
+    if step := (delivery.outcome == Outcome.WORKED) - (before == Outcome.WORKED):
+        count(ledger.db, memory, worked=step)
+    if memory.trial and has_helped(delivery) and (memory.project, memory.status) == (delivery.project, Status.ACTIVE):
+        _confirm(ledger, memory, delivery.session_id)
+    return course.told_at(trigger)
+
+
+def has_helped(delivery: DeliveryRow) -> bool:
+    """The agent's own verdict counts, unless its session shows otherwise."""
+    if delivery.verdict:
+        return delivery.verdict == "helped" and delivery.outcome != Outcome.RETURNED
+    return delivery.outcome == Outcome.WORKED
+
+
+def _confirm(ledger: Ledger, memory: MemoryRow, session_id: str) -> None:
+    """The session that taught a lesson cannot confirm it."""
+    taught = {quote.session_id for quote in revisions.quotes_of(ledger.db, [memory.id])}
+    key = question("confirmed", memory)
+    if session_id not in taught and ledger.project.policy != Policy.REVIEW and not ledger.asked(key):
+        reason = "It was on trial, and it helped the session that was reminded of it."
+        ledger.submit(replace(edit_of(Op.REINFORCE, memory, reason, "trigger", trial=False), key=key))
+
+
+def _missed(ledger: Ledger, delivery: DeliveryRow, memory: MemoryRow, quotes: tuple[Quote, ...]) -> None:
+    """One miss may be chance. A person is asked when this wording keeps missing, and does so more than it helps."""
+    delivery.missed = True
+    count(ledger.db, memory, missed=1)
+    if memory.project != delivery.project or memory.version != delivery.version or memory.trial:
+        return
+    worded = select(DeliveryRow).filter_by(memory_id=memory.id, version=memory.version)
+    rows = ledger.db.scalars(worded.where(DeliveryRow.missed | (DeliveryRow.outcome == Outcome.WORKED))).all()
+    misses = sum(row.missed for row in rows)
+    what = "correction" if quotes and quotes[0].origin is Origin.HUMAN else "failure"
+    if misses >= MISSES[what] and 2 * misses > len(rows) and may_ask(ledger):
+        reason = f"{misses} sessions were given this memory, and the same {what} came back."
+        ask_to_reword(ledger, memory, reason, "missed", quotes)
+
+
+def may_ask(ledger: Ledger) -> bool:
+    """Whether there is room for another question about a memory that does not help."""
+    recent = (ChangeRow.state == State.PENDING) | (ChangeRow.created_at > ledger.now - timedelta(days=7))
+    ours = select(func.count(ChangeRow.id)).filter_by(project=ledger.project.name, op=Op.EDIT)
+    asked = ours.where(ChangeRow.signal.in_(("missed", "trigger")), ChangeRow.hold != "", recent)
+    return ledger.db.scalars(asked).one() < QUESTIONS
+
+
+def _follows(quote: Quote, turn: int | None) -> bool:
+    """Whether a person repeated themselves after a reminder. A failure that came back is in the reminder's outcome."""
+    return quote.origin is Origin.HUMAN and turn is not None and quote.turn is not None and quote.turn > turn
 
 
 def _after(delivery: DeliveryRow, quote: Quote, transcript: Transcript, first: bool) -> bool:
@@ -65,6 +134,40 @@ def _after(delivery: DeliveryRow, quote: Quote, transcript: Transcript, first: b
     """
     at = transcript.turns[quote.turn].at if quote.turn is not None else None
     return not delivery.searched or (first if at is None else at > delivery.at)
+
+
+def _count_untold(ledger: Ledger, session: SessionRow, signs: Sequence[Sign], given: set[str]) -> None:
+    """Count the memories whose failure this session met without being told. A session counts once."""
+    if session.dreamed_at and not session.dreamed_turns:
+        return
+    met = [*_failures_known(ledger.db, session, signs), *_failures_relearned(ledger)]
+    earlier = {memory_id for memory_id, quote in met if (quote.turn or 0) < session.dreamed_turns}
+    scope = Scope(session.project, session.user, session.agent)
+    for memory_id in {memory_id for memory_id, _ in met} - earlier - given:
+        memory = ledger.memory(memory_id)
+        quotes = revisions.quotes_of(ledger.db, [memory_id])
+        counted = any(one.session_id == session.id and (one.turn or 0) < session.dreamed_turns for one in quotes)
+        older = any(one.session_id != session.id and one.at <= session.ended_at for one in quotes)
+        if memory.status == Status.ACTIVE and scope.sees(memory.user, memory.agent) and older and not counted:
+            count(ledger.db, memory, untold=1)
+
+
+def _failures_known(db: Session, session: SessionRow, signs: Sequence[Sign]) -> Iterator[tuple[str, Quote]]:
+    """Each failure with the memories that have a trigger on its error."""
+    if failures := [sign.quote for sign in signs if sign.quote.origin is Origin.TOOL]:
+        for memory in triggered(db, Scope(session.project, session.user, session.agent), (session.project,)):
+            errors = [plain(one.text) for one in memory.triggers if one.on == "error"]
+            yield from ((memory.id, quote) for quote in failures if any(one in plain(quote.quote) for one in errors))
+
+
+def _failures_relearned(ledger: Ledger) -> Iterator[tuple[str, Quote]]:
+    for change in ledger.changes.values():
+        quotes = map(Quote.model_validate, change.quotes if change.op == Op.REINFORCE else ())
+        yield from ((change.memory_id, quote) for quote in quotes if quote.origin is Origin.TOOL)
+
+
+def _errors_of(triggers: Sequence[Mapping[str, Any]]) -> list[Trigger]:
+    return [Trigger("error", one["text"]) for one in triggers if one["on"] == "error"]
 
 
 def _observed(db: Session, session: SessionRow) -> list[Sign]:

@@ -22,6 +22,7 @@ from dreaming.pipelines.nightly.recurrence import verify_group
 from dreaming.pipelines.nightly.report import report
 from dreaming.pipelines.nightly.stale import check_repository
 from dreaming.pipelines.nightly.stops import rearm, retest_commands
+from dreaming.pipelines.nightly.triggers import quieten
 from dreaming.pipelines.reconcile import embedded, reconcile
 from dreaming.pipelines.reconcile.apply import Applier
 from dreaming.pipelines.reconcile.leftovers import keep_dropped
@@ -88,6 +89,7 @@ def nightly(
         applier = Applier(runtime, ledger, judge)
         settle(applier, judge, changed)
         rearm(ledger, retested)
+        quieten(ledger)
         _apply(applier, learned)
         if facts := _remembered(ledger, facts):
             check_repository(ledger, applier, facts)

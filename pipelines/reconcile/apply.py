@@ -167,6 +167,10 @@ class Applier:
 
 
 def is_stale(ledger: Ledger, change: ChangeRow) -> bool:
+    if change.op == Op.EDIT and (wanted := change.plan and change.plan[0]["values"].get("triggers")):
+        held = ledger.memory(change.memory_id).triggers  # A change of triggers makes no new version.
+        if not any(wanted == [one | {"off": True} if one is off else one for one in held] for off in held):
+            return True
     return any(ledger.memory(planned["id"]).version != planned["version"] for planned in change.plan)
 
 

@@ -39,7 +39,7 @@ def test_a_correction_that_comes_back_counts_and_is_put_up_for_rewording_once(me
     assert (memory.memory(entry).given, memory.memory(entry).missed) == (2, 2)
     assert status(memory.runtime)[0].outcomes.missed == 2
     [proposal] = rewordings(memory)
-    assert (proposal.targets, proposal.evidence[0].session_id) == ([entry], "s1")
+    assert (proposal.targets, proposal.evidence[0].session_id) == ([entry], "s2")
     memory.decide(proposal.id, "approve", text="Install with `pnpm install`; npm breaks the lockfile.")
     assert "breaks the lockfile" in memory.recall().text
 
@@ -53,10 +53,10 @@ def test_a_correction_in_other_words_counts_too(memory):
 
 def test_a_rejected_rewording_is_not_asked_again(memory):
     dream(memory, corrected("first", 0))
-    for day in (1, 2):
+    for day in (1, 2, 3):
         memory.recall(session_id=f"s{day}")
         dream(memory, corrected(f"s{day}", day))
-        assert len(rewordings(memory)) == (day == 1)
+        assert len(rewordings(memory)) == (day == 2)
         for proposal in rewordings(memory):
             memory.decide(proposal.id, "reject")
 
@@ -85,7 +85,7 @@ def test_a_failure_counts_only_if_the_entry_came_before_it(memory, pitfall, turn
     memory.runtime.clock = lambda: START + timedelta(days=1, minutes=minute)
     assert memory.recall(ERROR, session_id="s").memories
     dream(memory, session("s", human("Run the tests."), *turns, day=1))
-    assert (memory.memory(pitfall).missed, len(rewordings(memory))) == (missed, missed)
+    assert (memory.memory(pitfall).missed, len(rewordings(memory))) == (missed, 0)
 
 
 def test_an_entry_that_quotes_the_error_is_matched_without_any_session_behind_it(memory):

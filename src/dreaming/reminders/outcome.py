@@ -7,7 +7,10 @@ from dreaming.reminders.history import events_of
 from dreaming.transcripts.draft import REFUSED
 from dreaming.transcripts.model import Role, Transcript
 from dreaming.triggers import Event, Trigger, fires
-from dreaming.triggers.errors import programs_of
+from dreaming.triggers.errors import tasks_of
+
+_SOON = 10
+"""A command that works more than this many results after a reminder says nothing about it."""
 
 
 class Outcome(StrEnum):
@@ -46,8 +49,7 @@ class Course:
             return Outcome.UNKNOWN
         if not _went_wrong(own, errors):
             return Outcome.NEEDLESS
-        remedies = programs_of(own.text) | {word.strip("`'\".,;:()").rpartition("/")[2] for word in advice.split()}
-        mended = any(not result.failed and programs_of(result.text) & remedies for result in later)
+        mended = any(not result.failed and _mends(result.text, own.text, advice) for result in later[:_SOON])
         return Outcome.WORKED if mended else Outcome.UNKNOWN
 
     def _after_stop(self, turn: int | None, errors: Sequence[Trigger]) -> Outcome:
@@ -58,6 +60,14 @@ class Course:
             return Outcome.RETURNED
         changed = result and self._refused and f"$ {result.text}" not in self._refused
         return Outcome.WORKED if changed else Outcome.NEEDLESS
+
+
+def _mends(line: str, failed: str, advice: str) -> bool:
+    """Whether a line does what failed, or runs another program that the advice names."""
+    named = {word.strip("`'\".,;:()").rpartition("/")[2] for word in advice.split()}
+    before = tasks_of(failed)
+    instead = named - {program for program, _ in before}
+    return any(task in before or task[0] in instead for task in tasks_of(line))
 
 
 def _went_wrong(result: Event, errors: Sequence[Trigger]) -> bool:

@@ -29,10 +29,13 @@ def met(fragment: str, result: Event) -> bool:
     return any(_complains(line, run) for line in lines[:20] for run in doubtful)
 
 
-def programs_of(line: str) -> set[str]:
-    """The programs that do a line's work; if it only shows text, the first that does so."""
+def tasks_of(line: str) -> set[tuple[str, str]]:
+    """The programs that do a line's work, each with its subcommand. If it only shows text, the first that does so."""
     cores = [run.core for run in runs_of(line) if run.core and run.core[0] not in _QUIET.split()]
-    return {core[0] for core in [core for core in cores if _works(core)] or cores[:1]}
+    working = [core for core in cores if _works(core)] or cores[:1]
+    return {
+        (core[0], next((word for word in core[1:] if word[:1].isalpha() and "=" not in word), "")) for core in working
+    }
 
 
 def plain(text: str) -> str:
