@@ -34,7 +34,7 @@ from dreaming.repo.facts import RepoFacts
 from dreaming.repo.survey import survey
 from dreaming.runtime import Runtime
 from dreaming.search.embeddings import fill_episode_vectors, fill_vectors
-from dreaming.store import views
+from dreaming.store import projects, views
 from dreaming.store.ledger import Ledger
 from dreaming.store.tables.memory import ChangeRow, ProjectRow
 from dreaming.store.tables.sessions import ObservationRow, SessionRow
@@ -71,6 +71,8 @@ def nightly(
     facts, error = (facts, None) if facts else _registered(runtime, project, now)
     fill_vectors(runtime.store, runtime.embedder, project, limit=5000)
     fill_episode_vectors(runtime.store, runtime.embedder, project, limit=1000)
+    with runtime.store.read() as db:
+        epoch = projects.epoch_of(db, project)
     gathered, changed = gather(runtime, project), changed_memories(runtime, project)
     try:
         learned = _learn(runtime, meter, project, gathered)  # Generalize, verify, and test the triggers.
@@ -86,6 +88,8 @@ def nightly(
         ledger = Ledger(db, project, "nightly", "nightly", now)
         if guard:
             guard(db)
+        if ledger.project.epoch != epoch:  # What was read may have been purged since. The next pass reads again.
+            learned, changed, retested = _Learned(), [], {}
         applier = Applier(runtime, ledger, judge)
         settle(applier, judge, changed)
         rearm(ledger, retested)

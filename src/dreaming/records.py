@@ -198,6 +198,8 @@ class Purged(Record):
     """Erased, because nothing else supported them."""
     changes: list[Change]
     """What was done to the memories that rested on what is gone."""
+    remains: list[str] = []
+    """Where the erased text still is, and what to do about it, in sentences."""
 
 
 class ProjectSettings(Record):

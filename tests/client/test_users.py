@@ -76,7 +76,7 @@ def attempts(owner):
             }
             sent = {field: values.get(field) for field, required in takes.items() if required or field in values}
             if path == "/v1/purge":
-                sent.pop("memory_id", None)
+                yield method, path, {"project": "demo", "memory_id": sent.pop("memory_id")}
             for user in (None, owner.local.scope.user) if "user" in takes else (None,):
                 named = {"user": user} if user else {}
                 yield method, re.sub(r"{.*?}", one, path.replace("{mark}", "forget")), sent | named

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from dreaming.cli import show
-from dreaming.cli.options import Json, Project, connect, id_argument, project_here
+from dreaming.cli.options import Json, Project, connect, id_argument, identify, project_here
 from dreaming.cli.terminal import answer, line, listing, note, warn
 from dreaming.errors import BadInput
 
@@ -66,21 +66,29 @@ def undo(
 def purge(
     session: Annotated[str | None, typer.Option(metavar="ID", help="Erase this session.")] = None,
     user: Annotated[str | None, typer.Option(metavar="NAME", help="Erase this user from the project.")] = None,
+    memory: Annotated[str | None, typer.Option(metavar="ID", help="Erase this memory with its history.")] = None,
     everything: Annotated[bool, typer.Option("--all", help="Erase the whole project.")] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
     project: Project = None,
     as_json: Json = False,
 ) -> None:
-    """Erase a session, a user or a project for good, and revisit what rested on it."""
-    if [session is not None, user is not None, everything].count(True) != 1:
-        raise BadInput("Say what to erase, with exactly one of --session ID, --user NAME and --all.")
-    backend = connect(project, writes=True)
+    """Erase a memory, a session, a user or a project for good, and revisit what rested on it."""
+    from dreaming.hooks.refresh import drop_copies
+    from dreaming.settings import Settings
+
+    if sum(one is not None for one in (memory, session, user)) + everything != 1:
+        raise BadInput("Say what to erase, with exactly one of --memory ID, --session ID, --user NAME and --all.")
+    memory = memory and identify(memory, project).id
+    backend = connect(project, holding=memory, writes=True)
     if not yes:
-        what = "everything" if everything else repr(session or user)
+        what = "everything" if everything else repr(memory or session or user)
         typer.confirm(f"Erase {what} from project {backend.project!r}? This cannot be undone.", abort=True, err=True)
-    purged = backend.purge(session_id=session, user=user)
+    purged = backend.purge(session_id=session, user=user, memory_id=memory)
+    drop_copies(Settings.load())
     answer(purged, as_json, lambda done: show.changes(done.changes))
     note(f"Erased {purged.sessions} sessions and {purged.entries} memories.")
+    for sentence in purged.remains:
+        note(sentence)
 
 
 @app.command("project")

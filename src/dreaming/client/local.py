@@ -358,13 +358,17 @@ class Local:
             return result.model_copy(update={"error": why})
         return result
 
-    def purge(self, *, session_id: str | None = None, user: str | None = None) -> Purged:
+    def purge(self, *, session_id: str | None = None, user: str | None = None, memory_id: str | None = None) -> Purged:
         from dreaming.memory.purge import purge
 
-        for what, name in (("session id", session_id), ("user", user)):
+        for what, name in (("session id", session_id), ("user", user), ("id", memory_id)):
             if name is not None:
                 check_name(what, name)
         self._check_named(user)
+        if memory_id is not None:
+            if session_id is not None or user is not None:
+                raise BadInput("Name a memory to erase, or a session or a user, but not both.")
+            return purge(self.runtime, self.project, self.actor, memory_id=self._reached(memory_id))
         if self.bound and user is None and session_id is None:
             raise Forbidden("Erasing a whole project needs a token that is not bound to a user.")
         session_id = self._session(session_id) if self.bound and session_id else session_id

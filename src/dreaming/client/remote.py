@@ -98,9 +98,9 @@ class Remote:
         found = self.server.get("/v1/history", project=project, about=about, limit=limit, cursor=cursor)
         return self.server.parse(Page[Step], found)
 
-    def purge(self, *, session_id: str | None = None, user: str | None = None) -> Purged:
-        whole = session_id is None and user is None
-        body = {"project": self.project, "session_id": session_id, "user": user, "all": whole}
+    def purge(self, *, session_id: str | None = None, user: str | None = None, memory_id: str | None = None) -> Purged:
+        whole = session_id is None and user is None and memory_id is None
+        body = {"project": self.project, "session_id": session_id, "user": user, "memory_id": memory_id, "all": whole}
         return self.server.parse(Purged, self.server.post("/v1/purge", body, timeout=PATIENT))
 
     def configure(self, choices: dict[str, str]) -> ProjectSettings:

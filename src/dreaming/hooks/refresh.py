@@ -45,6 +45,12 @@ def refresh(home: HookFolder, agent: str) -> None:
         raise
 
 
+def drop_copies(settings: Settings) -> None:
+    """After a purge, from every checkout of this machine. Its next hook makes a new one."""
+    for file in settings.home.glob("hooks/*/triggers/*"):
+        file.unlink(missing_ok=True)
+
+
 def _fetched(settings: Settings, scope: Scope) -> list[dict[str, Any]]:
     if settings.url:
         from dreaming.client.server import Server

@@ -71,13 +71,18 @@ class Catalog:
     def episodes(self, db: Session, project: str) -> Index:
         return self._current(db, project, _episodes_since)
 
+    def forget(self, project: str) -> None:
+        for since in (_memories_since, _episodes_since):
+            self._shelves.pop((project, since), None)
+
     def _current(self, db: Session, project: str, since: Callable[[Session, str, int], Iterable[_Item]]) -> Index:
         epoch = db.connection().scalar(_EPOCH, {"project": project})
+        self._evict(db, self._clock())
         if epoch is None:
+            self.forget(project)
             return Index()
         shelf = self._shelves.setdefault((project, since), _Shelf())
         shelf.used_at = self._clock()
-        self._evict_idle(shelf.used_at)
         with shelf.lock:
             if shelf.epoch != epoch:
                 shelf.epoch, shelf.revision, shelf.index = epoch, -1, Index()
@@ -88,11 +93,13 @@ class Catalog:
             shelf.revision = newest
             return shelf.index
 
-    def _evict_idle(self, now: float) -> None:
+    def _evict(self, db: Session, now: float) -> None:
+        """The indexes that are idle, and those of projects in which another process has purged something."""
         if now - self._evicted_at > 60:
             self._evicted_at = now
+            epochs = {None, *db.connection().scalars(select(ProjectRow.epoch))}
             for key, shelf in list(self._shelves.items()):
-                if now - shelf.used_at > IDLE_SECONDS:
+                if now - shelf.used_at > IDLE_SECONDS or shelf.epoch not in epochs:
                     self._shelves.pop(key, None)
 
 

@@ -75,11 +75,12 @@ class Store:
                 db.connection().exec_driver_sql("SET LOCAL lock_timeout = 5; SET LOCAL synchronous_commit = off")
             yield db
 
-    def scrub(self) -> None:
-        """Deleted text lingers in SQLite's write-ahead log, and in PostgreSQL's pages until they are vacuumed."""
-        command = "PRAGMA wal_checkpoint(TRUNCATE)" if self.engine.name == "sqlite" else "VACUUM"
-        with self._explained(), self.engine.connect().execution_options(isolation_level="AUTOCOMMIT", bare=True) as db:
-            db.exec_driver_sql(command)
+    def scrub(self) -> list[str]:
+        """Remove deleted rows from the database's files. Returns what remains, in sentences."""
+        from dreaming.store.scrub import scrub_postgresql, scrub_sqlite
+
+        with self._explained():
+            return scrub_sqlite(self._hasty) if self.engine.name == "sqlite" else scrub_postgresql(self.engine)
 
     def close(self) -> None:
         self.engine.dispose()
@@ -187,6 +188,4 @@ def _configure_sqlite(connection: Any, _record: object) -> None:
 
 
 def _begin_sqlite(connection: Connection) -> None:
-    options = connection.get_execution_options()
-    if not options.get("bare"):
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if options.get("writing") else "BEGIN")
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writing") else "BEGIN")

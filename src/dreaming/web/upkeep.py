@@ -21,12 +21,13 @@ class PurgeRequest(BaseModel):
     project: str
     session_id: str | None = None
     user: str | None = None
+    memory_id: str | None = None
     all: bool = False
 
     @model_validator(mode="after")
     def _one_thing(self) -> Self:
-        if [self.session_id is not None, self.user is not None, self.all].count(True) != 1:
-            raise ValueError("give exactly one of session_id, user and all")
+        if sum(one is not None for one in (self.session_id, self.user, self.memory_id)) + self.all != 1:
+            raise ValueError("give exactly one of session_id, user, memory_id and all")
         return self
 
 
@@ -95,8 +96,9 @@ def nightly(visit: Visitor, body: NightlyRequest) -> RunResult:
 
 @router.post("/purge")
 def purge(visit: Visitor, body: PurgeRequest) -> Purged:
-    """Erase a session, a user or the project for good."""
-    return visit.project(Access.ADMIN, body.project).purge(session_id=body.session_id, user=body.user)
+    """Erase a memory, a session, a user or the project for good. `remains` says where the text still is."""
+    backend = visit.project(Access.ADMIN, body.project)
+    return backend.purge(session_id=body.session_id, user=body.user, memory_id=body.memory_id)
 
 
 @router.get("/settings")
