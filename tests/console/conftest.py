@@ -1,5 +1,7 @@
 import pytest
 
+from dreaming.runtime import Runtime
+from dreaming.settings import Settings
 from tests.console.site import ADMIN, Scene, Site
 from tests.support.servers import program
 
@@ -14,10 +16,12 @@ QUIET = [
 
 
 @pytest.fixture(scope="package")
-def server():
-    site = Site()
+def server(tmp_path_factory):
+    first = Runtime.open(Settings(home=tmp_path_factory.mktemp("console")))
+    site = Site(first)
     yield site
     site.close()
+    first.store.close()
 
 
 @pytest.fixture

@@ -89,8 +89,8 @@ class Scene:
 class Site:
     """One server for many tests: `serve` points it at a test's own runtime."""
 
-    def __init__(self):
-        self.app, self._clients = create_app(None), []
+    def __init__(self, runtime):
+        self.app, self._clients = create_app(runtime), []
         listener = socket.create_server(("127.0.0.1", 0))
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
