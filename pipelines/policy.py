@@ -92,6 +92,7 @@ class Hold(StrEnum):
     MODELS_WORD = "Only the model's word says so, and a person stated the memory that would go."
     CAPPED = "The loss cap is reached, so further removals wait for a person."
     ONE_SESSION = "One session is not enough to remove a memory unasked."
+    CONTRADICTS = "It contradicts a memory that is in force."
     AGAIN = "It is proposed again, because a memory that it touched has changed."
 
 

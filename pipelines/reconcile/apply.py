@@ -6,10 +6,10 @@ from typing import Any
 
 from sqlalchemy import func, select
 
-from dreaming.pipelines.compare.judge import Judge
+from dreaming.pipelines.compare.judge import Finding, Judge, Pair
 from dreaming.pipelines.policy import Basis, Hold, Standing, Trust, removals_allowed, standing_of, tier_of
 from dreaming.pipelines.reconcile.decide import Add, Drop, Reinforce, decide, merged_triggers
-from dreaming.pipelines.reconcile.shortlist import Neighbour, Shortlist
+from dreaming.pipelines.reconcile.shortlist import Neighbour, Shortlist, past_of
 from dreaming.pipelines.signals.risk import risky
 from dreaming.pipelines.types import Dropped, Lesson
 from dreaming.records import Trigger
@@ -36,8 +36,8 @@ class Applier:
         self.trust = Trust(projects.settings_of(ledger.db, ledger.project.name, runtime.settings).policy)
         self._removals: int | None = None
 
-    def place(self, lesson: Lesson) -> ChangeRow | Dropped:
-        """Decide on a lesson against memory as it now stands, and carry that out."""
+    def place(self, lesson: Lesson, rival: Neighbour | None = None) -> ChangeRow | Dropped:
+        """Decide on a lesson against memory as it now stands, and carry that out. It was to replace `rival`."""
         kept = standing_of(lesson) is not Standing.DROPPED
         near = self._shortlist.neighbours(self.ledger.db, self._judge, lesson) if kept else []
         match decide(lesson, near, self.trust, self.ledger.now):
@@ -45,6 +45,8 @@ class Applier:
                 return Dropped(lesson.text, reason, lesson.quotes[0].quote if lesson.quotes else "", memory_id)
             case Reinforce() as decision:
                 return self._reinforce(lesson, decision)
+            case Add(replaces=None) as decision if rival:
+                return self._add(replace(decision, hold=lesson.hold, replaces=rival, outdated_by=None))
             case Add() as decision:
                 return self._add(decision)
 
@@ -67,7 +69,8 @@ class Applier:
         self.ledger.step(change, "expire", edits, state=State.STALE, note="A memory that it touches changed.")
         if not waiting:
             return None  # What changed is compared with its neighbours on the next night.
-        outcome = self.place(replace(lesson_in(self.ledger, draft), hold=change.hold if change.weak else Hold.AGAIN))
+        lesson = replace(lesson_in(self.ledger, draft), hold=change.hold if change.weak else Hold.AGAIN)
+        outcome = self.place(lesson, self._former_rival(change))
         return outcome if isinstance(outcome, ChangeRow) else None
 
     def redo_stale(self) -> None:
@@ -75,6 +78,15 @@ class Applier:
         for change in self.ledger.db.scalars(waiting.where(ChangeRow.op != Op.ADD)).all():
             if change.state == State.PENDING and is_stale(self.ledger, change):
                 self.redo(change)
+
+    def _former_rival(self, change: ChangeRow) -> Neighbour | None:
+        """What a proposal contradicted, in its present words, or the memory that has taken the place of that."""
+        db = self.ledger.db
+        old = heir_of(self.ledger, self.ledger.memory(change.plan[1]["id"])) if change.plan[1:] else None
+        if old is None or change.op != Op.SUPERSEDE:
+            return None
+        finding = Finding(Relation.CONFLICT, False, "It contradicted this memory as it stood before.")
+        return Neighbour(old, Pair(old.text, change.text, None), finding, past_of(db, old))
 
     def _reinforce(self, lesson: Lesson, decision: Reinforce) -> ChangeRow:
         memory, proposal = decision.known.memory, decision.known.past.proposal
@@ -172,6 +184,15 @@ def is_stale(ledger: Ledger, change: ChangeRow) -> bool:
         if not any(wanted == [one | {"off": True} if one is off else one for one in held] for off in held):
             return True
     return any(ledger.memory(planned["id"]).version != planned["version"] for planned in change.plan)
+
+
+def heir_of(ledger: Ledger, memory: MemoryRow) -> MemoryRow | None:
+    """The memory itself if it is active, or else the active one that took its place."""
+    seen = {memory.id}
+    while memory.status == Status.SUPERSEDED and memory.successor and memory.successor not in seen:
+        seen.add(memory.successor)
+        memory = ledger.db.get(MemoryRow, memory.successor) or memory
+    return memory if memory.status == Status.ACTIVE else None
 
 
 def lesson_in(ledger: Ledger, memory: MemoryRow) -> Lesson:

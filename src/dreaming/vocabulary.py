@@ -6,7 +6,7 @@ from typing import Literal
 Decision = Literal["approve", "reject", "keep-both"]
 Verdict = Literal["helped", "wrong"]
 Occasion = Literal["prompt", "command", "edit", "result", "compact"]
-Mark = Literal["forget", "archive", "restore", "pin", "unpin"]
+Mark = Literal["forget", "archive", "restore", "pin", "unpin", "confirm"]
 
 
 class Kind(StrEnum):

@@ -329,7 +329,7 @@ class Local:
 
     @operation("POST /v1/memories/{id}/{mark}", REVIEWER, version=_SEEN)
     def mark(self, memory_id: str, mark: Mark, *, version: int | None = None) -> Change:
-        """Forget, archive, restore, pin or unpin a memory."""
+        """Forget, archive, restore, pin or unpin a memory, or confirm one that is on trial."""
         change: Change = getattr(self._editor(version), mark)(self._reached(memory_id))
         return change
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from dreaming.transcripts.model import Transcript
 
 _UPLOAD_SECONDS, _LONGEST_PAUSE = 300, 2.0
-_SLOW = ("remember", "sync", "nightly")
+_SLOW = ("remember", "sync", "nightly", "decide", "decide_many", "edit", "rescope", "mark", "take_up")
 _NAMES = ("session_id", "memory_id", "user", "agent", "cursor")
 
 
