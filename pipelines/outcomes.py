@@ -25,6 +25,7 @@ from dreaming.store.operations import Edit, Operation, Quote, edit_of, question
 from dreaming.store.tables.loop import DeliveryRow
 from dreaming.store.tables.memory import ChangeRow, EvidenceRow, MemoryRow
 from dreaming.store.tables.sessions import ObservationRow, SessionRow
+from dreaming.transcripts import codec
 from dreaming.transcripts.model import Transcript
 from dreaming.triggers import Trigger
 from dreaming.triggers.errors import plain
@@ -34,6 +35,7 @@ MISSES = {"correction": 2, "failure": 3}
 """In how many sessions one wording must miss before a person is asked for a better one."""
 QUESTIONS = 3
 """The most questions about memories that do not help: in a week, and waiting at once."""
+_LATE_SESSIONS = 20
 _QUOTED = re.compile(r"[\"`“]([^\"`”]{12,})[\"`”]")
 _GIVEN = (
     select(DeliveryRow, MemoryRow)
@@ -70,6 +72,21 @@ def count_outcomes(ledger: Ledger, session: SessionRow, transcript: Transcript, 
             since = [quote for quote in returns if _after(delivery, quote, transcript, delivery.at == opening)]
         if since or delivery.outcome == Outcome.RETURNED:
             _missed(ledger, delivery, memory, tuple(since[:1]))
+
+
+def judge_late_reminders(ledger: Ledger) -> None:
+    """Those that a hook reported only after their session had been dreamed."""
+    waiting = select(DeliveryRow.session_id).filter_by(project=ledger.project.name, outcome=None)
+    waiting = waiting.where(DeliveryRow.fired_on.is_not(None), DeliveryRow.at > ledger.now - timedelta(days=30))
+    dreamed = select(SessionRow).filter_by(project=ledger.project.name, dreamed_turns=SessionRow.turn_count)
+    late = dreamed.where(SessionRow.id.in_(waiting), SessionRow.transcript.is_not(None)).limit(_LATE_SESSIONS)
+    for session in ledger.db.scalars(late).all():
+        course = Course(codec.decode(session.transcript or b""))
+        for delivery, memory in ledger.db.execute(_GIVEN, {"project": session.project, "session": session.id}).all():
+            if delivery.fired_on and delivery.outcome is None:
+                _judge_reminder(ledger, delivery, memory, course)
+                if delivery.outcome == Outcome.RETURNED and not delivery.missed:
+                    _missed(ledger, delivery, memory, ())
 
 
 def _judge_reminder(ledger: Ledger, delivery: DeliveryRow, memory: MemoryRow, course: Course) -> int | None:

@@ -23,6 +23,7 @@ from dreaming.pipelines.nightly.report import report
 from dreaming.pipelines.nightly.stale import check_repository
 from dreaming.pipelines.nightly.stops import rearm, retest_commands
 from dreaming.pipelines.nightly.triggers import quieten
+from dreaming.pipelines.outcomes import judge_late_reminders
 from dreaming.pipelines.reconcile import embedded, reconcile
 from dreaming.pipelines.reconcile.apply import Applier
 from dreaming.pipelines.reconcile.leftovers import keep_dropped
@@ -93,6 +94,7 @@ def nightly(
         applier = Applier(runtime, ledger, judge)
         settle(applier, judge, changed)
         rearm(ledger, retested)
+        judge_late_reminders(ledger)
         quieten(ledger)
         _apply(applier, learned)
         if facts := _remembered(ledger, facts):

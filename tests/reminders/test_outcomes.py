@@ -7,7 +7,7 @@ import pytest
 from dreaming.errors import Conflict
 from dreaming.pipelines.nightly.triggers import OFTEN
 from dreaming.pipelines.outcomes import QUESTIONS
-from dreaming.records import Trigger
+from dreaming.records import Told, Trigger
 from dreaming.reminders.counts import by_week
 from dreaming.reminders.history import events_of
 from dreaming.store.operations import edit_of
@@ -67,6 +67,16 @@ def test_a_session_that_grows_or_is_dreamed_again_counts_once(memory):
     live(memory, 1, FAILS, WORKS, FAILS)
     memory.dream("s1", again=True)
     assert counts(memory, fix) == (1, 0, 1)
+
+
+def test_a_reminder_that_is_reported_after_the_dream_is_judged_by_the_night(memory, database_url):
+    fix = learned(memory, ("error", ERROR))
+    dream(memory, session("s1", human("Carry on."), FAILS, WORKS, day=1))
+    told = Told(memory_id=fix, version=1, on="error", text=ERROR, stop=False, at=memory.runtime.clock())
+    memory.record_reminders("s1", [told])
+    for _ in range(2):
+        memory.nightly()
+    assert counts(memory, fix) == (1, 1, 0)
 
 
 def test_stops_and_reminders_are_counted_by_week_and_shown(memory, database_url, cli):
