@@ -5,6 +5,7 @@ import pytest
 from filelock import FileLock
 
 from dreaming.hooks.agents import AGENTS
+from dreaming.hooks.folder import COMMAND
 from dreaming.hooks.install import hook_folder_of
 from dreaming.settings import Settings
 from tests.support.command import agent_folders
@@ -57,9 +58,9 @@ class Agents:
             command, shell=True, input=stdin, env=self.environment, cwd=self.cli.cwd, capture_output=True, text=True
         )
 
-    def imports(self, agent, event):
+    def imports(self, agent, event, **fields):
         """The packages that the hook loads, where Python is set to list them."""
-        rows = self._process(agent, event, '{"session_id": "s1"}').stderr.splitlines()
+        rows = self._process(agent, event, json.dumps({"session_id": "s1"} | fields)).stderr.splitlines()
         return {row.rpartition("|")[2].strip().partition(".")[0] for row in rows}
 
     def run(self, agent, event, stdin):
@@ -105,4 +106,7 @@ def agents(cli):
     agents = Agents(cli, environment | {"PATH": "/usr/bin:/bin"})
     yield agents
     if agents.post.profile.exists():
+        if any(agents.post.spool.glob("*.json")):
+            drain = [*COMMAND, "drain", "all", agents.post.folder]  # A reminder's note wakes no process.
+            subprocess.run(drain, env=agents.environment, check=True)
         agents.settle()

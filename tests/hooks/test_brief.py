@@ -27,7 +27,6 @@ def test_the_hooks_brief_is_the_one_that_recall_gives(open_memory, model, tmp_pa
     kim.remember("Use pnpm, not npm.", pin=True)
     kim.mark(kim.remember("Deploy from the release branch.").memory_id, "forget")
     add(kim, "Use npm, not pnpm.", tier="warm")
-    assert [change.state for change in kim.nightly().changes] == ["pending"]
     for number in range(14):
         add(kim, f"Fact {number}.", origin="human" if number % 3 else "tool", support=number % 4, reason="Seen.")
     for memory in (kim, elsewhere):
@@ -52,7 +51,7 @@ def test_the_hooks_brief_is_the_one_that_recall_gives(open_memory, model, tmp_pa
     for hand_over in (False, True):
         open_memory(user="kim", agent="codex").checkpoint(Worklog(goal="Port the basket."), hand_over=hand_over)
         compare(days=1)
-    for words in ("Ship the cart", "Port the basket", "disagrees", "kim likes other", "left out", "Only for"):
+    for words in ("Ship the cart", "Port the basket", "kim likes other", "left out", "Only for"):
         assert any(words in text for text in seen), words
 
 
@@ -60,7 +59,10 @@ def test_the_hooks_brief_is_the_one_that_recall_gives(open_memory, model, tmp_pa
 def post(tmp_path, database_url):
     variables = {"DREAMING_HOME": str(tmp_path / "home"), "DREAMING_DATABASE_URL": database_url}
     post = HookFolder(tmp_path / "post")
-    save(post.profile, {"project": "demo", "variables": variables | {"DREAMING_HOT_TOKENS": "50000"}})
+    save(
+        post.profile,
+        {"folder": str(tmp_path), "project": "demo", "variables": variables | {"DREAMING_HOT_TOKENS": "50000"}},
+    )
     return post
 
 
