@@ -45,7 +45,8 @@ def veto(old: str, new: str, cosine: float | None, relation: Relation) -> str:
         return "they are too long to check"
     one, other = read(old), read(new)
     least = 0.2 if one.english and other.english else 0.3  # Other languages have fewer words set aside as glue.
-    if Difference(one.words, other.words).overlap < least and (_trusted(cosine, one, other) or 0) < 0.35:
+    near = 0.25 if relation is Relation.DUPLICATE else 0.35  # A repeat retires nothing.
+    if Difference(one.words, other.words).overlap < least and (_trusted(cosine, one, other) or 0) < near:
         return "nothing shows that they are about the same thing"
     return _VETOES[relation](one, other)
 

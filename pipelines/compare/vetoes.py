@@ -184,8 +184,10 @@ def _changed(old: Statement, new: Statement, whole: Difference) -> str:
         return str(gap)
     # In a frame that is otherwise the same, even a plain word names something.
     for difference in (Difference(old.head, new.head), whole):
-        if difference.substitutions and difference.overlap >= 0.4:
-            return str(difference.substitutions[0])
+        gaps = difference.substitutions
+        word_for_word = len(difference.old) == len(difference.new) and all(len(gap.new) == 1 for gap in gaps)
+        if gaps and (difference.overlap >= 0.4 or word_for_word):
+            return str(gaps[0])
     if whole.overlap >= 0.6 and (why := limited(old, new)):
         return why
     numbers = [[w.root for w in words if w.part is Part.NUMBER] for words in (old.words, new.words)]

@@ -79,7 +79,7 @@ def gather(runtime: Runtime, project: str) -> Gathered:
     with runtime.store.read() as db:
         rows = db.execute(ours.where(row.project == project).order_by(row.examined, row.id.desc()).limit(REACH)).all()
         notes = [_note(one, agent) for one, agent in rows if one.sighting in tuple(Sighting)]
-        notes = sorted(_in_use(db, project, notes), key=lambda note: (note.quote.at, note.text))
+        notes = sorted(_in_use(db, project, notes), key=lambda note: (note.quote.at, note.text, note.id))
     return Gathered(notes, [one.id for one, _ in rows if not one.examined])
 
 

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from dreaming.pipelines.nightly.gather import Note
 from dreaming.pipelines.nightly.generalize import Group
 from dreaming.pipelines.policy import Basis, Hold
+from dreaming.pipelines.reconcile.shortlist import past_of
 from dreaming.pipelines.types import PATTERN_SIGNAL, Dropped, Lesson
 from dreaming.pipelines.verify.evidence import LONGEST, SECRET
 from dreaming.pipelines.verify.facts import SessionFacts
@@ -15,6 +16,7 @@ from dreaming.scope import Scope
 from dreaming.store import revisions, sessions
 from dreaming.store.operations import Quote
 from dreaming.store.tables.loop import DeliveryRow
+from dreaming.store.tables.memory import MemoryRow
 from dreaming.store.tables.sessions import SessionRow
 from dreaming.text.language import changes_language
 from dreaming.text.negation import inverts
@@ -47,7 +49,7 @@ def verify_group(db: Session, project: str, group: Group) -> Lesson | Dropped:
     origin = next(origin for origin in Origin if any(quote.origin is origin for quote in quotes))
     return Lesson(
         text=group.text,
-        kind=group.kind,
+        kind=Kind(memory.kind) if memory and group.text == memory.text else group.kind,
         origin=origin,
         basis=Basis.RECURRED if recurs else Basis.CONTENT_RECURRED,
         signal=f"{PATTERN_SIGNAL}:{next(note.sighting for note in notes if note.quote.origin is origin)}",
@@ -70,7 +72,10 @@ def _hold(notes: Sequence[Note], new: bool) -> str:
 
 
 def _bears_out(db: Session, group: Group, note: Note) -> bool:
-    """An agent that was told a memory, and then says it, bears out nothing."""
+    """An agent that was told a memory, and then says it, bears out nothing. Nor does what a person put to other use."""
+    used = db.get(MemoryRow, note.memory_id) if note.memory_id else None
+    if used and not (group.memory and group.memory.id == used.id) and past_of(db, used).settled:
+        return False
     said = group.memory if note.quote.origin is Origin.ASSISTANT else None
     if said and db.get(DeliveryRow, (said.project, note.quote.session_id, said.id)):
         return False

@@ -120,7 +120,7 @@ def test_a_damaged_file_stops_the_sync_before_anything_changes(place, memory):
 def test_logs_hold_the_work_but_no_lesson_and_an_edited_one_is_left_alone(place, open_memory, model):
     memory, wish = open_memory(user="kim"), "I prefer replies without any emoji."
     worklog = WORKLOG | {"goal": "Mend the importer.", "done": [wish, "Added a retry."], "next": ["Ship it."]}
-    model.queue = [{"worklog": worklog, "lessons": [lesson(wish, wish, personal=True)]}]
+    model.queue = [{"worklog": worklog, "lessons": [lesson(wish, wish, whom="person")]}]
     dream(memory, session("s1", human(f"Mend the importer. {wish}"), assistant("Done.")))
     place.sync(memory)
     assert sorted(holding(place, "Added a retry")) == ["WORKLOG.md", "memory/2026-03-02.md"]

@@ -42,7 +42,7 @@ def test_scope_leak_a_token_learns_nothing_of_another_project(service, project):
 
 def test_scope_leak_an_agent_reads_a_users_session_only_as_that_user(service, project):
     taste = "I always want your answers without emoji."
-    service.model.lessons.append(lesson(taste, taste, 2, "preference", personal=True))
+    service.model.lessons.append(lesson(taste, taste, 2, "preference", whom="person"))
     service.dream("s", teaching(taste, 1), project, user="ana")
     agent = service.client(service.issue("agent", project))
     answers = [agent.get("/v1/sessions/s", params={"project": project, "user": name}) for name in ("ana", "bo")]

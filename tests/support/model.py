@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 WORKLOG = {"goal": "Scripted goal.", "constraints": [], "done": [], "next": [], "unknowns": [], "verify": []}
+_SORTS = ("note", "memory")
 
 
 @dataclass
@@ -30,8 +31,13 @@ def error(status, message="scripted failure", kind="server_error", **headers):
     return Raw(status, body={"error": {"message": message, "type": kind}}, headers=named)
 
 
-def lesson(text, quote, turn=0, kind="convention", reason="", personal=False):
-    return {"turn": turn, "quote": quote, "text": text, "kind": kind, "reason": reason, "personal": personal}
+def lesson(text, quote, turn=0, kind="convention", reason="", **more):
+    return {"turn": turn, "quote": quote, "text": text, "kind": kind, "reason": reason, **more}
+
+
+def on(**triggers):
+    """A lesson's or a group's triggers."""
+    return [{"on": name, "text": text} for name, text in triggers.items()]
 
 
 def answer(*lessons, **more):
@@ -47,14 +53,26 @@ def pairs_in(request):
     return [json.loads(line) for line in re.findall(r'(?m)^\{"pair": \d.*', request["messages"][-1]["content"])]
 
 
+def lines_in(request, sort):
+    """The notes or the memories that a night's request shows."""
+    found = re.findall(rf'(?m)^\{{"{sort}": \d.*', request["messages"][-1]["content"])
+    return [json.loads(line) for line in found]
+
+
+def _group(request, about, **group):
+    notes, memories = ([one[sort] for one in lines_in(request, sort) if about in one["text"]] for sort in _SORTS)
+    return {"notes": notes, "memory": memories[0] if memories else 0, **group}
+
+
 class ScriptedModel:
-    """Replies come from `queue` first. After that: `lessons` whose quote is in the prompt, and `relation` for pairs.
+    """Replies come from `queue` first. After that: `lessons` and `observations` whose quote is in the prompt,
+    `relation` for pairs, and for a night `groups`, each of the notes and the memory whose text holds its `about`.
 
     Set `respond` to a function of the request to decide every reply yourself.
     """
 
     def __init__(self):
-        self.requests, self.queue, self.lessons = [], [], []
+        self.requests, self.queue, self.lessons, self.observations, self.groups = [], [], [], [], []
         self.relation, self.delay, self.respond = "unsure", 0, self.by_script
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.model = self
@@ -70,7 +88,10 @@ class ScriptedModel:
             return self.queue.pop(0)
         if pairs := pairs_in(request):
             return {"verdicts": [{"pair": pair["pair"], "relation": self.relation} for pair in pairs]}
-        return answer(*(one for one in self.lessons if one["quote"] in prompt_of(request)))
+        if lines_in(request, "note"):
+            return {"groups": [_group(request, **group) for group in self.groups]}
+        noticed = [one for one in self.observations if one["quote"] in prompt_of(request)]
+        return answer(*(one for one in self.lessons if one["quote"] in prompt_of(request)), observations=noticed)
 
     def close(self):
         self._server.shutdown()

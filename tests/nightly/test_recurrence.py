@@ -1,0 +1,162 @@
+"""What one session cannot prove, and two can."""
+
+from dataclasses import replace
+
+import pytest
+
+from dreaming.pipelines.nightly import MOST_BATCHES
+from dreaming.pipelines.nightly.gather import BATCH
+from tests.support.memories import seen_by, served
+from tests.support.model import error, lesson, lines_in, on, prompt_of
+from tests.support.sessions import assistant, dream, human, session, shell, texts
+
+ASKED = ["add a screenshot to the ticket please", "the ticket needs a screenshot too"]
+HABIT = "Add a screenshot to each ticket."
+MISSING = "bash: protoc: command not found"
+FAILURE = (human("Build it."), shell("protoc a.proto", MISSING, failed=True), shell("nix run protoc a.proto", "ok"))
+FIX = "protoc is not found here, so use `nix run protoc`."
+RULE = "Always keep prices in cents."
+
+
+@pytest.fixture
+def asking(model):
+    model.observations = [{"turn": 0, "quote": said, "text": "Wants a screenshot in the ticket."} for said in ASKED]
+    model.groups = [{"about": "screenshot", "text": HABIT, "kind": "convention", "always": True}]
+
+    def ask(memory, *users):
+        for day, (user, said) in enumerate(zip(users, ASKED, strict=False)):
+            dream(seen_by(memory, user), session(f"s{day}", human(said), assistant("Added."), day=day))
+        return memory.nightly()
+
+    return ask
+
+
+@pytest.mark.parametrize(("users", "whom"), [(("ana", "ana"), "ana"), (("ana", "ben"), None)])
+def test_a_request_of_two_sessions_is_in_the_brief_with_a_quote_from_each(memory, asking, database_url, users, whom):
+    asking(memory, *users)
+    [learned] = memory.memories().items
+    assert (learned.text, learned.user, [one.quote for one in learned.evidence]) == (HABIT, whom, ASKED)
+    assert served(seen_by(memory, "ana")) == [HABIT]
+    assert served(seen_by(memory, "cy")) == ([] if whom else [HABIT])
+
+
+def test_one_session_proves_nothing_and_costs_no_call(memory, model, asking):
+    assert (asking(memory, "ana").changes, len(model.requests)) == ([], 1)
+
+
+@pytest.mark.parametrize(
+    "text", ["Attach a screenshot to the ticket with `jira attach`.", "Rotate the signing keys every quarter."]
+)
+def test_a_sentence_that_its_sessions_do_not_bear_out_is_dropped(memory, model, asking, text):
+    model.groups[0]["text"] = text
+    assert asking(memory, "ana", "ben").changes == []
+
+
+def test_a_failing_model_loses_no_observation(memory, model, asking):
+    model.respond = lambda request: error(401) if lines_in(request, "note") else model.by_script(request)
+    assert "401" in asking(memory, "ana", "ben").error
+    model.respond = model.by_script
+    assert [one.text for one in memory.nightly().changes] == [HABIT]
+
+
+def test_a_procedure_waits_for_a_person(memory, model, asking):
+    model.groups[0]["kind"] = "procedure"
+    assert [one.state for one in asking(memory, "ana", "ben").changes] == ["pending"]
+
+
+def test_a_failure_of_two_sessions_is_told_when_its_error_comes_again(memory, model, database_url):
+    triggers = on(error="protoc: command not found") + on(error="an error that nothing printed")
+    model.groups = [{"about": "protoc", "text": FIX, "kind": "pitfall", "triggers": triggers}]
+    dream(memory, first := session("a", *FAILURE))
+    dream(memory, replace(first, id="fork"))
+    assert memory.nightly().changes == []
+    dream(memory, session("b", *FAILURE, day=1))
+    memory.nightly()
+    [learned] = memory.memories().items
+    assert ([one.session_id for one in learned.evidence], served(memory)) == (["a", "b"], [])
+    assert [(one.text, one.tried.fired > 1) for one in learned.triggers] == [("protoc: command not found", True)]
+    assert FIX in memory.remind("c", "result", "protoc b.proto", output=MISSING, failed=True).text
+
+
+def test_a_pitfall_that_keeps_coming_back_earns_the_brief(memory, model):
+    model.lessons, model.groups = [lesson(FIX, MISSING, 1, "pitfall")], [{"about": "protoc", "text": ""}]
+    briefs = []
+    for day in range(3):
+        dream(memory, session(f"s{day}", *FAILURE, day=day))
+        model.lessons = []
+        memory.nightly()
+        briefs.append(served(memory))
+    assert briefs == [[], [], [FIX]]
+    assert [one.support for one in memory.memories().items] == [3]
+
+
+def test_with_no_model_only_the_same_failure_with_the_same_fix_is_learned(memory):
+    other = (*FAILURE[:2], shell("docker run protoc a.proto", "ok"))
+    for day, (turns, learned) in enumerate([(FAILURE, 0), (other, 0), (FAILURE, 1)]):
+        dream(memory, session(f"s{day}", *turns, day=day))
+        memory.nightly()
+        assert ["nix run" in text for text in texts(memory)] == [True] * learned
+
+
+def test_a_trigger_that_would_fire_in_most_sessions_is_not_armed(memory, model):
+    for day in range(6):
+        memory.receive(session(f"s{day}", human("Look."), shell("git status", "clean"), day=day))
+    said = "Run git status with --short."
+    model.lessons = [lesson(said, said, triggers=on(command="git status"))]
+    dream(memory, session("s", human(said), day=7))
+    [trigger] = memory.memories().items[0].triggers
+    assert (trigger.off, trigger.tried.fired_sessions, served(memory)) == (True, 6, [said])
+
+
+def test_a_night_shows_the_model_what_is_new_and_a_few_neighbours_however_long_the_history(memory, model):
+    def ask(name, topics):
+        said = [f"please sort the columns of report {number}" for number in topics]
+        model.observations = [{"turn": at, "quote": one, "text": one} for at, one in enumerate(said)]
+        dream(memory, session(name, *map(human, said)))
+
+    for first in range(0, BATCH * MOST_BATCHES + 20, 20):
+        ask(f"s{first}", range(first, first + 20))
+    assert [memory.nightly().more, memory.nightly().more] == [True, False]
+    ask("last", [999])
+    model.requests.clear()
+    memory.nightly()
+    [request] = model.requests
+    assert 1 < len(lines_in(request, "note")) <= 5
+    assert "report 999" in prompt_of(request)
+
+
+def say_twice(memory):
+    return [dream(memory, session(f"s{day}", human(RULE), day=day)) for day in range(2)]
+
+
+@pytest.fixture(params=["offline", "model"])
+def either(request, open_memory, model):
+    model.lessons, model.groups = [lesson(RULE, RULE)], [{"about": "cents", "text": RULE, "always": True}]
+    return open_memory(**({"base_url": None} if request.param == "offline" else {}))
+
+
+def test_what_a_person_undid_does_not_come_back_in_the_night(either, model):
+    for dreamed in reversed(say_twice(either)):
+        either.undo(dreamed.run_id)
+    either.nightly()
+    assert (texts(either), either.proposals().items) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("decide", "left"),
+    [
+        (lambda memory, one: memory.rescope(one, None, "codex"), [(RULE, "codex")]),
+        (lambda memory, one: memory.edit(one, "Money is held as whole numbers."), [("Money is held as whole numbers.", None)]),
+        (lambda memory, one: memory.mark(one, "forget"), []),
+        (lambda memory, one: memory.mark(one, "archive"), []),
+    ],
+)
+def test_what_a_person_narrowed_reworded_or_removed_stays_so_through_nights_and_fresh_dreams(either, model, decide, left):
+    decide(either, say_twice(either)[0].changes[0].memory_id)
+    either.nightly()
+    for name in ("s0", "s1"):
+        either.dream(name, again=True)
+    either.nightly()
+    assert [(one.text, one.agent) for one in either.memories().items] == left
+    assert either.proposals().items == []
+    assert all(len(one.evidence) <= 3 for one in either.memories().items)
