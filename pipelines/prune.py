@@ -37,6 +37,7 @@ def prune(ledger: Ledger, index: Index, transcript: Transcript, session: Session
         for memory in found:
             key = question("prune", memory)
             current = memory.status == Status.ACTIVE and scope.sees(memory.user, memory.agent)
+            current = current and not any(memory.id in change.targets for change in ledger.changes.values())
             # A memory that was confirmed at or after the setback, as by this very session, is not disproved by it.
             if (
                 current

@@ -73,7 +73,9 @@ def recount(text: str, source: str, said: date) -> str:
     if len(periods) != 1:
         return text
     first, last = str(periods[0].first), str(periods[0].last)
-    return _ISO.sub(lambda day: day[0] if first <= day[0] <= last or day[0] in (source + str(said)) else first, text)
+    alone = len(_ISO.findall(text)) == 1  # Then it stands for the relative one, even if it is the day of the remark.
+    known = source if alone else f"{source} {said}"
+    return _ISO.sub(lambda day: day[0] if first <= day[0] <= last or day[0] in known else first, text)
 
 
 def end_of(text: str, given: str, zone: tzinfo) -> datetime | None:

@@ -129,9 +129,19 @@ def test_a_time_in_the_future_does_not_outrank_todays_word(memory):
 
 
 @pytest.mark.parametrize("remark", ["retraction", "rule"])
-def test_a_retraction_retires_its_rule_or_asks(memory, model, remark):
-    rule, said = "Always warm the cache before benchmarks.", "Warming the cache before benchmarks is unnecessary now."
-    model.lessons = [lesson(rule, rule), lesson("Do not warm the cache before benchmarks.", said, remark=remark)]
+@pytest.mark.parametrize(
+    ("said", "text"),
+    [
+        ("Warming the cache before benchmarks is unnecessary now.", "Do not warm the cache before benchmarks."),
+        (
+            "What I said about warming the cache before benchmarks was wrong, it is not needed.",
+            "Warming the cache before benchmarks is not needed.",
+        ),
+    ],
+)
+def test_a_retraction_retires_its_rule(memory, model, remark, said, text):
+    rule = "Always warm the cache before benchmarks."
+    model.lessons = [lesson(rule, rule), lesson(text, said, remark=remark)]
     model.relation = "conflict"
     hears(memory, rule, "a")
     [change] = hears(memory, said, "b", day=1).changes
@@ -182,7 +192,7 @@ def test_a_person_who_forbids_a_command_arms_a_stop(memory, model):
     said = "Never run terraform destroy."
     model.lessons = [lesson(said, said, triggers=on(forbidden="terraform destroy"))]
     hears(memory, said)
-    answers = [memory.remind("next", "command", "cd infra && terraform destroy") for _ in range(2)]
+    answers = [memory.remind("command", "cd infra && terraform destroy", session_id="next") for _ in range(2)]
     assert [one.stop for one in answers] == [True, False]
 
 
@@ -231,7 +241,7 @@ def test_an_agents_finding_is_on_trial_until_a_second_session_finds_it_unprompte
     model.lessons = [lesson(FINDING, FINDING, 2, "pitfall", always=True, triggers=on(path="*.csv"), remark="finding")]
     dream(memory, session("a", *TRIED))
     assert (served(memory), served(memory, "importer hangs"), waiting(memory)) == ([], [], [])
-    assert "nconfirmed" in memory.remind("told", "edit", "data.csv").text
+    assert "nconfirmed" in memory.remind("edit", "data.csv", session_id="told").text
     dream(memory, session("told", *TRIED, day=1))
     assert [one.trial for one in memory.memories().items] == [True]
     dream(memory, session("b", *TRIED, day=2))

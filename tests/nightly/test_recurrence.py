@@ -75,7 +75,7 @@ def test_a_failure_of_two_sessions_is_told_when_its_error_comes_again(memory, mo
     [learned] = memory.memories().items
     assert ([one.session_id for one in learned.evidence], served(memory)) == (["a", "b"], [])
     assert [(one.text, one.tried.fired > 1) for one in learned.triggers] == [("protoc: command not found", True)]
-    assert FIX in memory.remind("c", "result", "protoc b.proto", output=MISSING, failed=True).text
+    assert FIX in memory.remind("result", "protoc b.proto", session_id="c", output=MISSING, failed=True).text
 
 
 def test_a_pitfall_that_keeps_coming_back_earns_the_brief(memory, model):

@@ -95,6 +95,8 @@ def inverts(lesson: str, source: str) -> bool:
         ordered = bool(re.search(r"^(?:use|run)\b|\b(?:always|must|should|prefers?|may|can)\b", lesson, re.I))
         own = said_no - said_yes
         return bool(lifted) and len(lifted) * 3 > len(own) * 2 and (ordered or len(yes - said_no - said_yes) <= 1)
+    if not said_no and is_negated(source):
+        return False  # "It is not needed" denies something that code cannot name.
     return len(banned) * 2 >= len(no) and not no & said_no and not yes & said_yes
 
 
