@@ -18,7 +18,7 @@ def test_the_examples_show_a_correction_a_fix_a_repeat_and_a_reversal(cli):
     rehearsed = cli.json("dream", EXAMPLES, "--dry-run")
     assert cli.json("list", "--all", "--project", "bakery") == []
     done = cli.json("dream", EXAMPLES)
-    assert [one["op"] for one in done["changes"]] == ["add", "add", "add", "reinforce", "supersede"]
+    assert [one["op"] for one in done["changes"]] == ["add", "add", "reinforce", "supersede"]
     assert [one["text"] for one in rehearsed["changes"]] == [one["text"] for one in done["changes"]]
     assert {one["status"] for one in cli.json("dream", EXAMPLES)["sessions"]} == {"skipped"}
     entries = cli.json("list", "--project", "bakery")

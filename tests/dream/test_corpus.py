@@ -24,6 +24,6 @@ def test_six_real_sessions_stay_within_their_cost(memory, model, corpus):
         spent += [dream(memory, one).usage for one in read_file(file)]
     sent = sum(len(prompt_of(one)) + len(json.dumps(one["response_format"])) for one in model.requests)
     assert len(spent) == 6
-    assert sum(one.calls for one in spent) == len(model.requests) <= 8
+    assert sum(one.calls for one in spent) == len(model.requests) <= 2 * len(spent)
     print(f"{sent} prompt characters in {len(model.requests)} calls")
-    assert sent <= 100_000
+    assert sent <= 80_000

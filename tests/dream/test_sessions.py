@@ -6,7 +6,7 @@ from dreaming.errors import BadInput
 from dreaming.store.tables.memory import RunRow
 from dreaming.text.tokens import estimate_tokens
 from dreaming.transcripts.read import read_payload
-from tests.support.model import answer, lesson, prompt_of
+from tests.support.model import answer, lesson, on, pairs_in, prompt_of
 from tests.support.sessions import assistant, dream, human, session, shell, texts
 
 FIRST, SECOND = "Always write dates in ISO format.", "Never edit the vendor folder by hand."
@@ -19,8 +19,8 @@ def test_a_repeat_costs_nothing_and_a_grown_session_goes_on(memory, model, datab
     statuses = [dream(memory, copy).status for copy in (SHORT, SHORT, LONG, SHORT, LONG)]
     assert statuses == ["dreamed", "skipped", "dreamed", "skipped", "skipped"]
     assert [(one.text, len(one.evidence)) for one in memory.memories().items] == [(FIRST, 1), (SECOND, 1)]
-    assert len(model.requests) == 2
-    assert FIRST not in prompt_of(model.requests[1])
+    _, later = (one for one in model.requests if not pairs_in(one))
+    assert FIRST not in prompt_of(later)
 
 
 def test_message_lists_are_one_session_only_when_one_begins_the_other(memory, database_url):
@@ -72,7 +72,7 @@ def test_a_prompt_with_an_unknown_placeholder_is_named(tmp_path):
         prompts.render("judge", tmp_path)
 
 
-def test_a_fix_is_warm_until_a_second_session_shows_it(memory, model):
+def test_a_fix_is_warm_until_a_third_session_shows_it(memory, model):
     failure = "Error: connect ECONNREFUSED 127.0.0.1:5432"
     turns = (
         human("Run the tests."),
@@ -83,18 +83,18 @@ def test_a_fix_is_warm_until_a_second_session_shows_it(memory, model):
         lesson("If `pnpm test` fails with ECONNREFUSED, run `PGPORT=5433 pnpm test`.", failure, 1, "pitfall")
     ]
     tiers = []
-    for day in range(2):
+    for day in range(3):
         dream(memory, session(f"s{day}", *turns, day=day))
         tiers += [entry.tier for entry in memory.memories().items]
-    assert tiers == ["warm", "hot"]
+    assert tiers == ["warm", "warm", "hot"]
 
 
-def test_a_persons_word_activates_what_only_the_assistant_had_said(memory, model):
-    model.queue = [answer(lesson(FIRST, FIRST, 1)), answer(lesson(FIRST, FIRST))]
+def test_a_persons_word_confirms_what_only_the_assistant_had_said(memory, model):
+    model.queue = [answer(lesson(FIRST, FIRST, 1, triggers=on(topic="dates"))), answer(lesson(FIRST, FIRST))]
     dream(memory, session("s", human("Tidy the logs."), assistant(FIRST)))
-    assert (texts(memory), len(memory.proposals().items)) == ([], 1)
+    assert [one.trial for one in memory.memories().items] == [True]
     dream(memory, session("t", human(FIRST), day=1))
-    assert (texts(memory), memory.proposals().items) == ([FIRST], [])
+    assert [(one.text, one.trial, one.origin) for one in memory.memories().items] == [(FIRST, False, "human")]
 
 
 def test_advice_that_a_session_saw_fail_is_proposed_for_archiving(memory):

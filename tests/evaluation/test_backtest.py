@@ -56,8 +56,19 @@ def test_a_failure_is_known_as_it_stood_then_and_another_failure_is_not(tmp_path
     save(tmp_path, "other", 4, [("user", "Build it."), ("cargo build", "Exit code 1\nno space left on device")])
     save(tmp_path, "third", 5, [("user", "Build it."), BROKEN])
     result = replay(tmp_path)
-    assert known(result) == [("first", None), ("again", "first"), ("other", None), ("third", "first")]
-    assert [one.known.state for one in result.troubles if one.known] == ["waiting", "active"]
+    assert known(result) == [("first", None), ("again", None), ("other", None), ("third", "first")]
+    assert [one.repeated for one in result.troubles] == [False, True, False, True]
+
+
+def test_a_repeat_is_forewarned_only_if_the_agent_was_told_before_it(tmp_path):
+    """A reminder on the error comes with the failure. From its third session on, the fix is in the brief."""
+    for day in range(2, 6):
+        save(tmp_path, f"fix{day}", day, FIXED)
+    save(tmp_path, "rule", 7, RULE)
+    save(tmp_path, "rule-again", 8, RULE)
+    result = replay(tmp_path)
+    assert [one.forewarned for one in result.troubles] == [False, False, False, True, False, True]
+    assert (result.forewarned, result.repeats) == (2, 4)
 
 
 def test_a_fork_and_a_copy_do_not_count(tmp_path):

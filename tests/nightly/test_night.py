@@ -16,8 +16,8 @@ FIX = "go is not on PATH here, so run `mise exec -- go build ./...`."
 
 def test_a_night_with_nothing_new_costs_no_call_and_says_what_it_looked_at(memory, model):
     memory.remember("The cache holds 200 entries.")
-    memory.remember("Tag releases from main.")
-    assert "Looked at 2 changed memories" in memory.nightly().report
+    memory.edit(memory.remember("Tag releases.").memory_id, "Tag releases from main.")
+    assert "Looked at 1 changed memories" in memory.nightly().report
     model.requests.clear()
     quiet = memory.nightly()
     assert (quiet.changes, model.requests) == ([], [])
@@ -41,39 +41,7 @@ def test_a_failing_model_shows_and_its_work_is_done_the_next_night(memory, model
     assert [(one.op, one.state) for one in memory.nightly().changes] == [("supersede", "pending")]
 
 
-def test_the_same_failure_in_two_sessions_becomes_a_lesson_with_both_as_evidence(memory, model, database_url):
-    first = session("a", *FAILURE)
-    dream(memory, first)
-    dream(memory, replace(first, id="fork"))
-    assert memory.nightly().changes == []
-    dream(memory, session("b", *FAILURE, day=1))
-    memory.nightly()
-    [entry] = memory.memories().items
-    assert ("mise exec" in entry.text, entry.tier, [one.session_id for one in entry.evidence]) == (
-        True,
-        "hot",
-        ["a", "b"],
-    )
-
-
-def test_a_pattern_makes_a_warm_entry_hot_whatever_its_wording(memory, model):
-    model.lessons = [lesson(FIX, MISSING, 1, "pitfall")]
-    dream(memory, session("a", *FAILURE))
-    model.lessons = []
-    dream(memory, session("b", *FAILURE, day=1))
-    memory.nightly()
-    assert [(one.text, one.tier, one.support) for one in memory.memories().items] == [(FIX, "hot", 2)]
-
-
-def test_steps_that_keep_working_become_a_proposed_procedure(memory, model):
-    steps = [shell(line, "ok") for line in ("npm version patch", "npm run build", "npm publish", "git push --tags")]
-    for day in range(3):
-        dream(memory, session(f"s{day}", human("Release it."), *steps, day=day))
-    [change] = memory.nightly().changes
-    assert (change.state, "npm publish" in change.text) == ("pending", True)
-
-
-def test_tests_going_from_red_to_green_are_no_pattern(memory, model):
+def test_tests_going_from_red_to_green_are_no_pattern(memory):
     red = shell("pytest", "FAILED tests/test_a.py::test_sum - AssertionError: assert 1 == 2\n1 failed", failed=True)
     for day in range(3):
         dream(
@@ -100,12 +68,12 @@ def test_only_working_days_age_an_entry_and_never_a_persons(memory, model, datab
 
 
 def test_the_hot_tier_keeps_to_its_budget_and_pinned_entries_never_move(open_memory):
-    memory = open_memory(hot_tokens=20)
+    memory = open_memory(hot_tokens=40)
     memory.remember("Water the office plants on Mondays.", pin=True)
     memory.remember("Tag every release from the main branch.")
     memory.remember("Invoices are sent as PDF files by mail.")
     memory.nightly()
-    assert [one.tier for one in memory.memories().items] == ["hot", "warm", "hot"]
+    assert [one.tier for one in memory.memories().items] == ["hot", "hot", "warm"]
 
 
 def test_retention_removes_dreamed_transcripts_and_keeps_quotes(open_memory, database_url):

@@ -8,7 +8,7 @@ import pytest
 from dreaming.repo.survey import survey
 from dreaming.text.tokens import estimate_tokens
 from tests.support.checkout import Checkout
-from tests.support.model import answer, lesson, pairs_in
+from tests.support.model import answer, lesson, lines_in, pairs_in
 from tests.support.sessions import START, dream, human, session
 
 AREAS = ["billing", "search", "mail", "login", "reports", "uploads", "orders", "chat"]
@@ -32,6 +32,8 @@ def test_a_year_loses_nothing_true_and_flags_what_is_outgrown(open_memory, model
     said, facts = set(), survey(repo.folder, START)
 
     def respond(request):
+        if notes := lines_in(request, "note"):  # All of them are one matter, which rewords the first memory.
+            return {"groups": [{"notes": [one["note"] for one in notes], "memory": 1, "text": notes[-1]["text"]}]}
         verdicts = [{"pair": pair["pair"], "relation": verdict} for pair in pairs_in(request)]
         return {"verdicts": verdicts} if verdicts else answer(lesson(rule, rule))
 

@@ -9,7 +9,7 @@ from dreaming.runtime import utc_now
 from dreaming.store import jobs as queue
 from dreaming.text.tokens import estimate_tokens
 from tests.support.memories import plant, seen_by
-from tests.support.model import Raw, answer, lesson
+from tests.support.model import Raw, answer, lesson, on
 from tests.support.sessions import assistant, dream, human, session, texts
 
 WORK = Worklog(goal="Port the billing export to Parquet.", done=["Wrote the schema"], next=["Backfill March"])
@@ -100,13 +100,12 @@ def test_an_idle_checkpoint_is_dreamed_whole_and_stays_private(memory, database_
     assert codex.resume("s").closed_at
 
 
-def test_what_a_checkpoint_claims_waits_for_a_person(memory, model):
+def test_what_a_checkpoint_claims_is_not_a_persons_word(memory, model):
     rule = "Always deploy the billing service from the release branch."
     memory.checkpoint(Worklog(goal="Ship billing.", constraints=[rule]))
-    model.queue.append(answer(lesson(rule, rule)))
+    model.queue.append(answer(lesson(rule, rule, always=True, triggers=on(topic="billing"))))
     memory.nightly(as_of=utc_now() + timedelta(days=1))
-    assert texts(memory) == []
-    assert [change.evidence[0].origin for change in memory.proposals().items] == ["assistant"]
+    assert [(one.origin, one.trial, one.tier) for one in memory.memories().items] == [("assistant", True, "warm")]
 
 
 def test_a_failed_idle_dream_is_reported_and_loses_nothing(memory, model):

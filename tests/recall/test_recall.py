@@ -112,18 +112,12 @@ def test_past_sessions_are_found_by_their_user_only(memory):
     assert memory.recall("invoice export format").text == ""
 
 
-def test_entries_in_dispute_come_together_and_say_which_is_newer(memory):
-    old = memory.remember("Release builds are signed with the team key.").memory_id
-    new = memory.remember("Release builds are signed with the vendor key.").memory_id
-    [question] = memory.proposals().items
-    assert question.op == "supersede"
-    for query in ("", "team key"):
-        text = memory.recall(query).text
-        assert f"[{old}] (It disagrees with {new}; that one is newer" in text
-        assert f"[{new}] (It disagrees with {old}; this one is newer" in text
-    assert served(memory, budget=80) == []
-    memory.decide(question.id, "keep-both")
-    assert "disagrees" not in memory.recall().text
+def test_a_doubt_that_waits_is_not_told_to_the_agent(memory):
+    both = [memory.remember(f"The cache holds {count} entries.") for count in (200, 500)]
+    assert [one.op for one in memory.proposals().items] == ["supersede"]
+    for query in ("", "cache entries"):
+        lines = [line for line in memory.recall(query).text.splitlines() if line.startswith("- ")]
+        assert sorted(lines) == [f"- Convention: {one.text} [{one.memory_id}]" for one in both]
 
 
 def test_a_draft_that_would_replace_an_entry_is_not_mentioned(memory):
