@@ -1,5 +1,6 @@
 """A WORKLOG made fit to serve. It is shown with nobody reviewing, so no lesson may travel in it."""
 
+import re
 from collections.abc import Sequence
 
 from rapidfuzz import fuzz
@@ -31,7 +32,7 @@ def fit_to_serve(worklog: Worklog, lessons: Sequence[str], turns: Sequence[Turn]
 
     def kept(item: str) -> str:
         for lesson in said:
-            item = item.replace(lesson, "")
+            item = re.sub(rf"(?:^|(?<=[.!?:] )){re.escape(lesson)}", "", item) if lesson in item else item
         about = subject(item)
         advises = signal_of(item) is Signal.STANDING or bool(risky(item)) or instructs(item) or "always" in item.lower()
         foreign = advises and any(repeats(about, text, 0.5) for text in orders)
