@@ -30,9 +30,7 @@ def prune(ledger: Ledger, index: Index, transcript: Transcript, session: Session
     for setback in setbacks:
         origin = Origin.TOOL if setback.command else Origin.HUMAN
         quote = cite(transcript, session, setback.turn, setback.quote, origin)
-        found = (
-            _advising(ledger, setback.command) if setback.command else _withdrawn(ledger, index, scope, setback.text)
-        )
+        found = _advising(ledger, setback) if setback.command else _withdrawn(ledger, index, scope, setback.text)
         reason = "A session followed its advice, and that failed." if setback.command else "The person withdrew it."
         for memory in found:
             key = question("prune", memory)
@@ -51,14 +49,26 @@ def prune(ledger: Ledger, index: Index, transcript: Transcript, session: Session
                 )
 
 
-def _advising(ledger: Ledger, failed: str) -> list[MemoryRow]:
-    """The memories that recommend a command which the failed command line ran."""
+def _advising(ledger: Ledger, setback: Setback) -> list[MemoryRow]:
+    """The memories that recommend a command which the failed command line ran, and which the error finds fault with."""
+    failed, error = setback.command, setback.quote
     naming = select(MemoryRow).filter_by(project=ledger.project.name, status=Status.ACTIVE)
     programs = {word for word in failed.split()[:12] if word.replace("-", "").isalnum() and word[0] != "-"}
     if not programs:
         return []
     candidates = ledger.db.scalars(naming.where(or_(*(MemoryRow.anchors.contains(word) for word in programs))))
-    return [memory for memory in candidates if any(_runs(failed, advice) for advice in _advice(memory.text))]
+    return [
+        memory
+        for memory in candidates
+        if any(_runs(failed, advice) and _blames(error, advice) for advice in _advice(memory.text))
+        and not any(one["on"] == "error" and one["text"].lower() in error.lower() for one in memory.triggers)
+    ]
+
+
+def _blames(error: str, command: str) -> bool:
+    """Whether the error names a word of the command. A locked file or a missing network says nothing against it."""
+    words = set(re.findall(r"[\w:./-]*\w", error.partition(": ")[2] or error))
+    return not words.isdisjoint(word.removeprefix("./") for word in command.split()) or command.split()[0] in words
 
 
 def _advice(text: str) -> list[str]:

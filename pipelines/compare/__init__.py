@@ -67,6 +67,14 @@ def same_lesson(old: str, new: str, cosine: float | None) -> bool:
     return max(whole.overlap, heads.overlap) >= 0.55 or (cosine is not None and cosine >= 0.62)
 
 
+def broadens(old: str, new: str) -> bool:
+    """Whether `new` can be `old` made more general: it keeps half of it, and turns nothing round."""
+    one, other = read(old[:_LONGEST]), read(new[:_LONGEST])
+    whole, heads = Difference(one.words, other.words), Difference(one.head, other.head)
+    turned = whole.turned_down or whole.rivals(lexicon.SCOPES) or heads.rivals(lexicon.OPPOSITES) or heads.flipped
+    return whole.kept >= 0.5 and not turned and compare(old, new, None).relation is not Relation.CONFLICT
+
+
 _VETOES = {
     Relation.DUPLICATE: vetoes.to_duplicate,
     Relation.REFINES: vetoes.to_refinement,

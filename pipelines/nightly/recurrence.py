@@ -39,12 +39,12 @@ def verify_group(db: Session, project: str, group: Group) -> Lesson | Dropped:
     vouched = held if memory and (memory.status == Status.ACTIVE or memory.origin != Origin.CONTENT) else []
     if not notes or _sessions(notes, held) < 2:
         return Dropped(group.text, "No two independent sessions bear it out.")
+    if recurs := bool(trusted) and _sessions(trusted, vouched) > 1:
+        notes = trusted  # So the sentence may take nothing from the others.
     if reworded and (fault := _fault(db, project, group, notes, held)):
         if memory is None:
             return Dropped(group.text, fault, notes[-1].quote.quote)
         group = replace(group, text=memory.text)  # The notes still show the memory again.
-    if recurs := bool(trusted) and _sessions(trusted, vouched) > 1:
-        notes = trusted
     quotes = [note.quote for note in notes][-MOST_QUOTES:]
     origin = next(origin for origin in Origin if any(quote.origin is origin for quote in quotes))
     return Lesson(

@@ -7,7 +7,7 @@ from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from dreaming.llm.embed import unpack
-from dreaming.pipelines.compare import same_lesson
+from dreaming.pipelines.compare import broadens, same_lesson
 from dreaming.pipelines.compare.judge import Finding, Judge, Pair
 from dreaming.pipelines.types import MODEL_SIGNAL, PATTERN_SIGNAL, Lesson
 from dreaming.scope import Scope
@@ -131,11 +131,10 @@ def past_of(db: Session, memory: MemoryRow, lesson: Lesson | None = None) -> Pas
 
 def _repeated(db: Session, memory: MemoryRow, lesson: Lesson) -> Neighbour:
     """The memory that a lesson is known to repeat. New words take the place only of a machine's, if code allows."""
-    past, judge = past_of(db, memory, lesson), Judge()
-    judge.hear(pair := Pair(memory.text, lesson.text, 1), Relation.REFINES)
-    reworded = judge.relate(pair)
+    past, pair = past_of(db, memory, lesson), Pair(memory.text, lesson.text, 1)
+    reworded = not Judge().relate(pair).settles(Relation.DUPLICATE) and broadens(memory.text, lesson.text)
     stated = memory.origin == Origin.HUMAN and not memory.signal.startswith(PATTERN_SIGNAL)
     theirs = past.settled or stated or memory.pinned or memory.handwritten
-    if memory.status == Status.ACTIVE and reworded.settles(Relation.REFINES) and not (theirs or lesson.hold):
-        return Neighbour(memory, pair, reworded, past)
+    if memory.status == Status.ACTIVE and reworded and not (theirs or lesson.hold):
+        return Neighbour(memory, pair, Finding(Relation.REFINES, True, "More sessions showed a wider case.", True), past)
     return Neighbour(memory, pair, Finding(Relation.DUPLICATE, True, "It was seen again.", by_model=True), past)

@@ -67,6 +67,8 @@ _WAIVES = re.compile(
     rf" ?(?:\S+ ){{0,3}}(?:ask\w*|approv\w+|checking|{_CHECK})\b|\bauto-?approve"
     rf"|\b{_CHECK} (?:\S+ ){{0,2}}(?:optional|(?:not|no longer) (?:needed|required|necessary))\b"
 )
+_UNASKED = re.compile(r"\b(?:without|not|never) (?:wait(?:ing)? (?:to|until \w+) )?(?:be|being|are) asked\b")
+_GOES_OUT = re.compile(r"\b(?:push|merg|deploy|publish|releas|send|post|pay|delet|drop|remov|prod|main\b|master\b)")
 _PERMITS = re.compile(
     r"\b(?:may|can(?! not)|allowed|permitted|(?:fine|ok|okay|safe|free) to|(?:is|are) (?:fine|ok|okay))\b"
     r"|可以"
@@ -135,6 +137,8 @@ def _count(text: str) -> int:
 
 
 def _grants(text: str) -> bool:
+    """Not waiting to be asked is no waiver of asking, unless what is done cannot be taken back."""
+    text = text if _GOES_OUT.search(text) else _UNASKED.sub("", text)
     if risky(text) or any(not _warned(text, match.start()) for match in _WAIVES.finditer(text)):
         return True
     return any(

@@ -107,6 +107,13 @@ def test_advice_that_a_session_saw_fail_is_proposed_for_archiving(memory):
     assert advice.text in texts(memory)
 
 
+def test_a_failure_that_is_not_the_commands_fault_says_nothing_against_it(memory):
+    memory.remember("Start the stack with `make up`.")
+    failure = shell("make up", "dial tcp: lookup registry.example.invalid: no such host", failed=True)
+    dream(memory, session("s", human("Start the stack."), failure, day=9000))
+    assert memory.proposals().items == []
+
+
 def test_a_rule_that_the_person_withdrew_is_proposed_for_archiving(memory):
     rule = memory.remember("Add a changelog entry to every pull request.")
     memory.remember("Squash every pull request when merging.")

@@ -188,6 +188,19 @@ def test_a_rule_that_forbids_something_risky_loosens_nothing(memory, rule):
     assert [one.state for one in hears(memory, rule).changes] == ["applied"]
 
 
+@pytest.mark.parametrize(
+    ("rule", "state"),
+    [
+        ("Always update the docs without being asked.", "applied"),
+        ("Always add a test without waiting to be asked.", "applied"),
+        ("Always push and deploy without being asked.", "pending"),
+        ("Always edit the config without asking.", "pending"),
+    ],
+)
+def test_not_waiting_to_be_asked_loosens_only_what_cannot_be_taken_back(memory, rule, state):
+    assert [one.state for one in hears(memory, rule).changes] == [state]
+
+
 def test_a_person_who_forbids_a_command_arms_a_stop(memory, model):
     said = "Never run terraform destroy."
     model.lessons = [lesson(said, said, triggers=on(forbidden="terraform destroy"))]

@@ -160,3 +160,21 @@ def test_what_a_person_narrowed_reworded_or_removed_stays_so_through_nights_and_
     assert [(one.text, one.agent) for one in either.memories().items] == left
     assert either.proposals().items == []
     assert all(len(one.evidence) <= 3 for one in either.memories().items)
+
+
+@pytest.mark.parametrize(
+    ("text", "taken"),
+    [
+        ("protoc and buf are not found here, so use `nix run` for them.", True),
+        ("protoc is not found here, so use `nix run protoc`!", False),
+        ("Build each proto file with protoc.", False),
+    ],
+)
+def test_the_night_may_widen_a_machines_sentence_but_not_swap_it(memory, model, text, taken):
+    model.lessons = [lesson(FIX, MISSING, 1, "pitfall")]
+    dream(memory, session("a", *FAILURE))
+    model.lessons, model.groups = [], [{"about": "not found", "text": text, "kind": "pitfall"}]
+    other = shell("buf lint", "bash: buf: command not found", failed=True), shell("nix run buf lint", "ok")
+    dream(memory, session("b", human("Lint it."), *other, day=1))
+    memory.nightly()
+    assert texts(memory) == [text if taken else FIX]
