@@ -18,7 +18,7 @@ def keep_dropped(ledger: Ledger, dropped: Sequence[Dropped], lessons: Sequence[L
     verified = {lesson.text: lesson for lesson in lessons}
     for one in dropped:
         row = DroppedRow(id=new_id("d"), project=ledger.project.name, run_id=ledger.run.id)
-        row.text, row.quote, row.reason = one.text, one.quote, one.reason
+        row.text, row.quote, row.reason, row.memory_id = one.text, one.quote, one.reason, one.memory_id or None
         if lesson := verified.get(one.text):
             row.lesson = _LESSON.dump_python(replace(lesson, vector=None), mode="json")
         ledger.db.add(row)

@@ -359,6 +359,12 @@ class DroppedLesson(Record):
     text: str
     quote: str
     reason: str
+    id: str = ""
+    """For taking it up."""
+    session_id: str | None = None
+    """Null for one that the nightly pass dropped."""
+    covered: bool = False
+    """A memory or a proposal says it already, or speaks against it."""
 
 
 class SessionResult(Record):

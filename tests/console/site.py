@@ -81,9 +81,9 @@ class Scene:
     def project(self, name):
         return Scene(Local(self.runtime, Scope(name), "tester"), self._model)
 
-    def token(self, role, *projects, name=None):
+    def token(self, role, *projects, name=None, **bound):
         with self.runtime.store.write() as db:
-            return tokens.issue(db, name or role, Access(role), projects, self.runtime.clock())[1]
+            return tokens.issue(db, name or role, Access(role), projects, self.runtime.clock(), **bound)[1]
 
 
 class Site:

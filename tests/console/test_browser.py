@@ -189,6 +189,9 @@ def test_no_page_has_an_accessibility_fault_or_overflows_a_phone(scene, open_pag
     sections = ["/", "/memory", "/sessions", "/runs", "/jobs", "/overview", "/settings", "/sign-in", "/memory/none"]
     details = [
         f"/memory/{change.targets[0]}",
+        f"/memory/{change.targets[0]}/triggers",
+        "/brief",
+        "/dropped",
         f"/changes/{change.id}",
         f"/runs/{change.run_id}",
         f"/runs/{night.run_id}",

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dreaming.cli import show
-from dreaming.cli.options import Json, Project, connect, every
+from dreaming.cli.options import Json, Project, connect, every, id_argument
 from dreaming.cli.proposal import proposal
-from dreaming.cli.terminal import answer, note, print_json, warn
+from dreaming.cli.terminal import answer, line, listing, note, print_json, warn
 from dreaming.cli.walk import Walk, replaced
 from dreaming.errors import BadInput, Conflict
 from dreaming.memory.proposals import Risk, Selection, Source
@@ -16,7 +16,7 @@ from dreaming.vocabulary import Decision, Op
 
 if TYPE_CHECKING:
     from dreaming.client.backend import Backend
-    from dreaming.records import Change, Decided
+    from dreaming.records import Change, Decided, DroppedLesson
 
 app = typer.Typer()
 Ids = Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="The proposals' ids.", show_default=False)]
@@ -121,6 +121,45 @@ def keep_both(ids: Ids = None, project: Project = None, as_json: Json = False) -
     if not ids:
         raise BadInput("Give the id of at least one proposal.")
     _decide("keep-both", ids, False, False, Selection(), project, as_json)
+
+
+@app.command()
+def trial(project: Project = None, as_json: Json = False) -> None:
+    """List the memories on trial, which are told only when their trigger fires."""
+    backend = connect(project)
+    found = [one for one in every(lambda cursor: backend.memories(cursor=cursor)) if one.trial]
+    listing(found, as_json, show.memory, f"Nothing is on trial in project {backend.project}.")
+
+
+@app.command()
+def dropped(
+    search: ByWords = None,
+    limit: Annotated[int, typer.Option(min=1, max=_MOST, help="How many to list.")] = 50,
+    project: Project = None,
+    as_json: Json = False,
+) -> None:
+    """List the lessons that fell short of memory, newest first, each with the reason."""
+    backend = connect(project)
+    page = backend.dropped(search=search or "", limit=limit)
+    listing(page.items, as_json, _show_dropped, f"No dropped lesson was found in project {backend.project}.")
+    if page.next:
+        note("There are older ones. Raise --limit, or give --search.")
+
+
+@app.command("take-up")
+def take_up(
+    wanted: Annotated[str, id_argument("A dropped lesson's id, or that of a memory on trial.")],
+    project: Project = None,
+    as_json: Json = False,
+) -> None:
+    """Make a dropped lesson, or one on trial, a memory on your own word."""
+    backend = connect(project, holding=wanted, writes=True)
+    answer(backend.mark(wanted, "confirm") if wanted.startswith("m") else backend.take_up(wanted), as_json, show.change)
+
+
+def _show_dropped(lesson: "DroppedLesson") -> None:
+    line((lesson.id, "dim"), "  ", " ".join(lesson.text.split()))
+    line((lesson.reason, "dim"), indent=4)
 
 
 def _waiting(backend: "Backend", selection: Selection) -> list["Change"]:

@@ -18,6 +18,7 @@ from dreaming.records import (
     Change,
     Checkpoint,
     Decided,
+    DroppedLesson,
     Job,
     Memory,
     Page,
@@ -300,6 +301,21 @@ class Local:
         )
         refused = {change_id: str(error) for change_id, error in done.refused.items()}
         return Decided(run_id=done.run_id, changes=done.changes, refused=refused)
+
+    @operation("GET /v1/dropped", REVIEWER, search="Words of the lesson, or of why it was dropped.")
+    def dropped(self, *, search: str = "", limit: int = 1000, cursor: str | None = None) -> Page[DroppedLesson]:
+        """The lessons that fell short of memory, newest first, less those that a memory or a proposal covers."""
+        from dreaming.store import dropped
+
+        with self.read() as db:
+            return dropped.page(db, self.project, search, limit=limit, cursor=cursor)
+
+    @operation("POST /v1/dropped/{id}/take-up", REVIEWER)
+    def take_up(self, dropped_id: str) -> Change:
+        """Remember a dropped lesson on your own word, with its evidence and its triggers."""
+        from dreaming.memory.remember import take_up
+
+        return take_up(self.runtime, self.project, self._reached(dropped_id), self.actor)
 
     @operation("POST /v1/memories/{id}/edit", REVIEWER, version=_SEEN)
     def edit(self, memory_id: str, text: str, *, version: int | None = None) -> Change:

@@ -18,7 +18,7 @@ SOURCES = {
     "patterns": ("pattern",),
     "agents": ("agent", "feedback"),
     "people": ("remember", "file", "person"),
-    "upkeep": ("nightly", "repository", "age", "prune", "missed"),
+    "upkeep": ("nightly", "repository", "age", "prune", "missed", "trigger"),
 }
 """The families of signal in each source. A signal's family is the part before its colon."""
 

@@ -6,6 +6,8 @@ from dataclasses import replace
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
+from sqlalchemy import update
+
 from dreaming.errors import BadInput, ModelError, NotFound
 from dreaming.pipelines.compare.judge import Judge
 from dreaming.pipelines.policy import Basis
@@ -81,9 +83,15 @@ def take_up(runtime: Runtime, project: str, dropped_id: str, actor: str) -> Chan
     if row is None or row.project != project:
         raise NotFound(f"Project {project} has no dropped lesson {dropped_id!r}.")
     if (lesson := lesson_of(row)) is None:
-        return remember(runtime, Scope(project), row.text, actor)
-    vouched = replace(lesson, basis=Basis.STATED, hold="", repeats="", explicit=True, signal="remember")
-    return place(runtime, replace(vouched, at=runtime.clock()), actor)
+        change = remember(runtime, Scope(project), row.text, actor)
+    else:
+        vouched = replace(lesson, basis=Basis.STATED, hold="", repeats="", explicit=True, signal="remember")
+        change = place(
+            runtime, replace(vouched, at=runtime.clock(), scope=replace(lesson.scope, project=project)), actor
+        )
+    with runtime.store.write() as db:
+        db.execute(update(DroppedRow).filter_by(id=row.id).values(memory_id=change.memory_id))
+    return change
 
 
 def place(runtime: Runtime, lesson: Lesson, actor: str) -> Change:

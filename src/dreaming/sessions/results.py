@@ -4,12 +4,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from dreaming.errors import NotFound
-from dreaming.records import Change, DroppedLesson, SessionResult
+from dreaming.records import Change, SessionResult
 from dreaming.scope import Scope, check_name
-from dreaming.store import spend, views
+from dreaming.store import dropped, spend, views
 from dreaming.store.tables.memory import ChangeRow, MemoryRow, RunRow, StepRow
 from dreaming.store.tables.service import JobRow
-from dreaming.store.tables.sessions import CallRow, DroppedRow, SessionRow
+from dreaming.store.tables.sessions import CallRow, SessionRow
 from dreaming.vocabulary import JobKind, JobStatus
 
 
@@ -31,7 +31,7 @@ def result_of(db: Session, project: str, session_id: str, within: Scope | None =
         worklog=session.worklog,
         run_id=run.id if run else None,
         changes=_changes(db, run, within) if run else [],
-        dropped=_dropped(db, run) if run else [],
+        dropped=dropped.of_runs(db, [run.id]) if run else [],
         notes=run.notes if run else [],
         usage=spend.usage(db, project, CallRow.session_id == session_id),
     )
@@ -52,8 +52,3 @@ def _changes(db: Session, run: RunRow, within: Scope | None) -> list[Change]:
     memories = select(ChangeRow, MemoryRow.user, MemoryRow.agent).join(MemoryRow, MemoryRow.id == ChangeRow.memory_id)
     rows = db.execute(memories.where(moved).order_by(ChangeRow.id))
     return views.changes(db, [row for row, user, agent in rows if within is None or within.sees(user, agent)])
-
-
-def _dropped(db: Session, run: RunRow) -> list[DroppedLesson]:
-    rows = db.scalars(select(DroppedRow).filter_by(run_id=run.id).order_by(DroppedRow.id))
-    return [DroppedLesson.model_validate(row) for row in rows]

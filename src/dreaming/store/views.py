@@ -13,6 +13,7 @@ from dreaming.errors import BadInput, NotFound
 from dreaming.records import Change, Evidence, Memory, Page, Revision, Step
 from dreaming.scope import Scope
 from dreaming.store.tables.memory import ChangeRow, EvidenceRow, MemoryRow, RevisionRow, RunRow, StepRow
+from dreaming.store.tables.sessions import DroppedRow
 from dreaming.vocabulary import LISTED, Op, State, Status
 
 Filter = ColumnElement[bool]
@@ -77,8 +78,8 @@ def seen_by(scope: Scope) -> list[Filter]:
 
 
 def project_holding(db: Session, any_id: str) -> str | None:
-    """The project of a memory, a change or a run."""
-    found = (db.scalar(select(row.project).filter_by(id=any_id)) for row in (ChangeRow, MemoryRow, RunRow))
+    """The project of a memory, a change, a run or a dropped lesson."""
+    found = (db.scalar(select(row.project).filter_by(id=any_id)) for row in (ChangeRow, MemoryRow, RunRow, DroppedRow))
     return next(filter(None, found), None)
 
 

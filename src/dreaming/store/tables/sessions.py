@@ -43,6 +43,7 @@ class SessionRow(Row):
 
 class DroppedRow(Row):
     __tablename__ = "dropped"
+    __table_args__ = (Index(None, "project", "id"),)
 
     id: Mapped[str] = mapped_column(primary_key=True)
     project: Mapped[str]
@@ -52,6 +53,8 @@ class DroppedRow(Row):
     reason: Mapped[str]
     lesson: Mapped[dict[str, Any] | None]
     """What was verified of it, so that a person can take it up whole."""
+    memory_id: Mapped[str | None]
+    """The memory that made it needless or unwelcome, or that a person made of it."""
 
 
 class ObservationRow(Row):

@@ -11,11 +11,11 @@ from sqlalchemy.orm import Session
 
 from dreaming.errors import NotFound
 from dreaming.sessions.results import standing
+from dreaming.store import dropped, sessions, views
 from dreaming.store import jobs as queue
-from dreaming.store import sessions, views
 from dreaming.store.tables.memory import ChangeRow, EvidenceRow, RunRow, StepRow
 from dreaming.store.tables.service import JobRow
-from dreaming.store.tables.sessions import DroppedRow, SessionRow
+from dreaming.store.tables.sessions import SessionRow
 from dreaming.vocabulary import JobKind, JobStatus, Op
 from dreaming.web.console import diffs, search
 from dreaming.web.console.queries import PAGE, Values, cards, cursor_after, history
@@ -60,8 +60,8 @@ def session(db: Session, project: str, session_id: str) -> Values:
     ids = [one.id for one in dreams]
     touched = ChangeRow.id.in_(select(StepRow.change_id).where(StepRow.run_id.in_(ids), StepRow.action != "expire"))
     made = db.scalars(select(ChangeRow).where(touched).order_by(ChangeRow.id)).all()
-    dropped = db.scalars(select(DroppedRow).where(DroppedRow.run_id.in_(ids)).order_by(DroppedRow.id)).all()
-    found = {"session": row, "runs": dreams, "worklog": Worklog.model_validate(row.worklog or {}), "dropped": dropped}
+    found: Values = {"session": row, "runs": dreams, "worklog": Worklog.model_validate(row.worklog or {})}
+    found["dropped"] = dropped.of_runs(db, ids)
     return found | cards(db, project, views.changes(db, made)) | {"standing": _standings(db, project, [row])[row.id]}
 
 

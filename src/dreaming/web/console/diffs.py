@@ -32,6 +32,8 @@ class ChangeDiff:
     stale: bool
     original: str
     """The words that were proposed, which a reviewer may have changed since."""
+    also: list[Memory]
+    """The memories that it would replace besides `old`."""
 
     @property
     def risk(self) -> str:
@@ -102,10 +104,10 @@ class _Wordings:
 
 
 def of_changes(db: Session, changes: Sequence[Change]) -> list[ChangeDiff]:
-    named = (one for change in changes for one in (change.memory_id, *change.targets[:_SIMILAR]))
-    memories = {memory.id: memory for memory in views.memories(db, _rows(db, named))}
     planned = select(ChangeRow.id, ChangeRow.plan).where(ChangeRow.id.in_([one.id for one in changes]))
     versions = {change_id: {edit["id"]: edit["version"] for edit in plan} for change_id, plan in db.execute(planned)}
+    named = [one for change in changes for one in (change.memory_id, *change.targets[:_SIMILAR], *versions[change.id])]
+    memories = {memory.id: memory for memory in views.memories(db, _rows(db, named))}
     originals = _originals(db, [one.id for one in changes if one.decided_by])
     return [_of_change(one, memories, versions[one.id], originals.get(one.id, one.text)) for one in changes]
 
@@ -129,7 +131,8 @@ def _of_change(change: Change, memories: dict[str, Memory], versions: dict[str, 
     similar = [memories[one] for one in change.targets[:_SIMILAR] if change.op == Op.ADD and one in memories]
     moved = any(memories[one].version != version for one, version in versions.items() if one in memories)
     stale = change.state == State.PENDING and moved
-    return ChangeDiff(change, memories[change.memory_id], memories.get(change.replaces or ""), similar, stale, original)
+    old, also = memories.get(change.replaces or ""), [memories[one] for one in list(versions)[2:] if one in memories]
+    return ChangeDiff(change, memories[change.memory_id], old, similar, stale, original, also * bool(old))
 
 
 def _originals(db: Session, change_ids: list[str]) -> dict[str, str]:

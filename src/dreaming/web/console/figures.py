@@ -15,6 +15,7 @@ from dreaming.store.tables.memory import ChangeRow, MemoryRow, ProjectRow, Revis
 from dreaming.store.tables.sessions import CallRow
 from dreaming.store.views import Filter
 from dreaming.vocabulary import Op, State, Status
+from dreaming.web.console.weeks import Week, weeks_of
 
 DAYS = 30
 _LARGE = 2000
@@ -26,6 +27,7 @@ _USES = ("given", "helped", "missed", "wrong")
 @dataclass(frozen=True)
 class Figures:
     at: datetime
+    weeks: list[Week]
     tiers: Counter[str]
     uses: Counter[str]
     memories: dict[date, int]
@@ -58,6 +60,7 @@ def _count(db: Session, project: str, now: datetime) -> Figures:
     tokens = _by_day(db, CallRow.at, func.sum(CallRow.prompt_tokens + CallRow.completion_tokens), *calls)
     return Figures(
         at=now,
+        weeks=weeks_of(db, project, now),
         tiers=tiers,
         uses=uses,
         memories=_active(db, project, since, days, tiers.total()),

@@ -85,6 +85,11 @@ def mark_memory(viewer: Acting, id: str, mark: Mark, version: Version, back: Tex
     return viewer.done(_changed(viewer.backend.mark(id, mark, version=version)), back)
 
 
+@router.post("/dropped/{id}/take-up")
+def take_up(viewer: Acting, id: str, back: Text = "") -> Response:
+    return viewer.done(_changed(viewer.backend.take_up(id)), back)
+
+
 @router.post("/undo")
 def undo(viewer: Acting, id: Annotated[Name, Form()], back: Text = "") -> Response:
     undone = viewer.backend.undo(id)
@@ -148,6 +153,10 @@ def _decided(decided: Decided, decision: Decision) -> Result:
 
 def _changed(change: Change) -> Result:
     if change.state == State.PENDING:
-        return Result(message=f"{change.id} waits in the inbox. {change.hold}")
+        return Result(message=f"{change.id} waits in the inbox. {change.hold}", undo=Undo.of(change.run_id))
     message = _CHANGED.get(change.op, "Added {} in place of an older memory.").format(change.memory_id)
+    if change.signal == "person" and change.op == Op.REINFORCE:
+        message = f"Confirmed {change.memory_id}."
+    if change.signal == "person" and change.targets[1:]:  # What became of the others follows its first sentence.
+        message += " " + change.reason.partition(". ")[2]
     return Result(message=message, undo=Undo.of(change.run_id))

@@ -50,6 +50,7 @@ LABELS = {
         "repository": "found in the repository",
         "missed": "a mistake came back",
         "age": "unused for long",
+        "trigger": "seen in its reminders",
         "prune": "contradicted by a failure",
     },
     "trigger": {
@@ -58,7 +59,7 @@ LABELS = {
         "path": "When editing",
         "topic": "When a message is about",
     },
-    "status": {"retracted": "Forgotten"},
+    "status": {"retracted": "Forgotten", "trial": "On trial"},
     "actor": {"dream": "A dream", "nightly": "The nightly pass"},
     "role": {"human": "Person"},
     "run": {"nightly": "Nightly pass", "remember": "New memory", "sync": "File sync"},

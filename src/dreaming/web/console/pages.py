@@ -44,6 +44,13 @@ def memory(viewer: Reading, id: str, cursor: Cursor = None) -> Response:
         return viewer.page(db, "memory.html", **queries.memory(db, viewer.project, id, cursor))
 
 
+@router.get("/dropped")
+def dropped(viewer: Reading, q: str = "", cursor: Cursor = None) -> Response:
+    page = viewer.backend.dropped(search=q, limit=queries.PAGE, cursor=cursor)
+    with viewer.read() as db:
+        return viewer.page(db, "dropped.html", dropped=page.items, next=page.next, q=q)
+
+
 @router.get("/sessions")
 def sessions(viewer: Reading, q: str = "", cursor: Place = 0) -> Response:
     with viewer.read() as db:

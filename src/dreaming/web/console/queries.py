@@ -9,14 +9,14 @@ from sqlalchemy.orm import Session
 
 from dreaming.errors import NotFound
 from dreaming.memory.proposals import RISKS, SOURCES, Risk, Source
-from dreaming.records import Change
+from dreaming.records import Change, Memory
 from dreaming.store import projects, views
 from dreaming.store.tables.memory import ChangeRow, MemoryRow, ProjectRow, RunRow
-from dreaming.vocabulary import LISTED, Kind, Op, State, Tier
+from dreaming.vocabulary import LISTED, Kind, Op, State, Status, Tier
 from dreaming.web.access import Cursor
 from dreaming.web.console import diffs, search
 from dreaming.web.console.labels import ID
-from dreaming.web.console.stories import stories_of
+from dreaming.web.console.stories import Key, firings, key_of, stories_at
 
 Values = dict[str, Any]
 PAGE = 25
@@ -42,7 +42,7 @@ class InboxFilters(BaseModel):
 
 class MemoryFilters(BaseModel):
     q: str = ""
-    status: Literal["active", "superseded", "archived", "retracted", "all"] = "active"
+    status: Literal["active", "trial", "superseded", "archived", "retracted", "all"] = "active"
     kind: Kind | Literal[""] = ""
     tier: Tier | Literal["", "pinned"] = ""
     scope: Literal["", "everyone", "one_user", "one_agent"] = ""
@@ -83,8 +83,11 @@ def change(db: Session, project: str, change_id: str, cursor: str | None) -> Val
 
 def memories(db: Session, project: str, asked: MemoryFilters) -> Values:
     filters = _memory_filters(db, project, asked)
-    rows = _newest(db, project, LISTED if asked.status == "all" else [asked.status], filters)
-    choices = {"kinds": Kind, "tiers": [*Tier, "pinned"], "scopes": SCOPES, "statuses": [*LISTED, "all"]}
+    if asked.status == "trial":
+        rows = _newest(db, project, [Status.ACTIVE], [MemoryRow.trial.is_(True), *filters])
+    else:
+        rows = _newest(db, project, LISTED if asked.status == "all" else [asked.status], filters)
+    choices = {"kinds": Kind, "tiers": [*Tier, "pinned"], "scopes": SCOPES}
     return {"memories": rows[:PAGE], "next": cursor_after(rows), "asked": asked, "narrowed": bool(filters), **choices}
 
 
@@ -93,7 +96,7 @@ def memory(db: Session, project: str, memory_id: str, cursor: str | None) -> Val
     lineage = {"earlier": _earlier(db, memory_id), "later": _later(db, found.successor)}
     return {
         "memory": found,
-        "stories": stories_of(db, project, found.evidence[-_STORIES:]),
+        "stories": stories_at(db, project, [*map(key_of, found.evidence[-_STORIES:]), *_elsewhere(found)]),
         **lineage,
         **history(db, project, memory_id, cursor),
     }
@@ -102,7 +105,7 @@ def memory(db: Session, project: str, memory_id: str, cursor: str | None) -> Val
 def proposal_of_draft(db: Session, project: str, memory_id: str) -> str | None:
     """A draft has no page of its own, so a link to one leads to its proposal."""
     draft = select(MemoryRow.id).filter_by(id=memory_id, project=project).where(MemoryRow.status.not_in(LISTED))
-    return db.scalar(select(ChangeRow.id).where(ChangeRow.memory_id.in_(draft)).order_by(ChangeRow.id).limit(1))
+    return db.scalar(select(ChangeRow.id).where(ChangeRow.memory_id.in_(draft)).order_by(ChangeRow.id.desc()).limit(1))
 
 
 def own_settings(db: Session, project: str) -> dict[str, str]:
@@ -113,8 +116,10 @@ def own_settings(db: Session, project: str) -> dict[str, str]:
 
 def cards(db: Session, project: str, changes: Sequence[Change]) -> Values:
     """Changes as cards, each with the story of its latest quote."""
-    latest = [quote for one in changes for quote in one.evidence[-1:]]
-    return {"cards": diffs.of_changes(db, changes), "stories": stories_of(db, project, latest)}
+    shown = diffs.of_changes(db, changes)
+    latest = [key_of(quote) for one in changes for quote in one.evidence[-1:]]
+    fired = [key for one in shown if one.change.state == State.PENDING for key in _elsewhere(one.memory)]
+    return {"cards": shown, "stories": stories_at(db, project, [*latest, *fired])}
 
 
 def history(db: Session, project: str, about: str, cursor: str | None) -> Values:
@@ -124,6 +129,12 @@ def history(db: Session, project: str, about: str, cursor: str | None) -> Values
 
 def cursor_after(rows: Sequence[MemoryRow | RunRow]) -> str | None:
     return rows[PAGE - 1].id if len(rows) > PAGE else None
+
+
+def _elsewhere(memory: Memory) -> list[Key]:
+    """One place where a memory's triggers would have fired, in a session that did not teach it."""
+    taught = {quote.session_id for quote in memory.evidence}
+    return [key for key in firings([one for one in memory.triggers if not one.off]) if key[0] not in taught][:1]
 
 
 def _proposal_filters(db: Session, project: str, asked: InboxFilters) -> list[views.Filter]:

@@ -5,13 +5,13 @@ from pathlib import PurePath
 from fastapi import APIRouter, Response
 
 from dreaming.errors import NotFound
-from dreaming.web.console import forms, pages, sign_in
+from dreaming.web.console import forms, pages, sign_in, telling
 from dreaming.web.console.rendering import STATIC
 
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 router = APIRouter(include_in_schema=False)
-for section in (sign_in, pages, forms):
+for section in (sign_in, pages, telling, forms):
     router.include_router(section.router)
 
 

@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from dreaming.pipelines.signals.failures import REACH, Failure, find_failures
-from dreaming.records import Evidence
+from dreaming.records import Evidence, Trigger
 from dreaming.store.tables.sessions import SessionRow
 from dreaming.text.redline import Piece
 from dreaming.transcripts import codec
@@ -42,6 +42,8 @@ class Story:
     """The call that failed worked later just as it was."""
     other_call: str = ""
     """The last edit before an unchanged call worked. If nothing worked, the next call that did not fail."""
+    turn: Attempt | None = None
+    """For a quote of no words: the turn's call or message, and its error if it failed."""
 
 
 _kept: dict[tuple[object, ...], Story] = {}
@@ -52,9 +54,14 @@ def key_of(quote: Evidence) -> Key:
     return quote.session_id, quote.turn, quote.quote
 
 
-def stories_of(db: Session, project: str, quotes: Iterable[Evidence]) -> dict[Key, Story]:
+def firings(triggers: Iterable[Trigger]) -> list[Key]:
+    """The turns at which triggers would have fired, as quotes of no words."""
+    return [(at.session_id, at.turn, "") for one in triggers if one.tried for at in one.tried.examples]
+
+
+def stories_at(db: Session, project: str, quotes: Iterable[Key]) -> dict[Key, Story]:
     """A quote has no story if it came from no session. It has only a task once retention took the transcript."""
-    wanted = {key_of(quote) for quote in quotes if quote.turn is not None}
+    wanted = {key for key in quotes if key[1] is not None}
     columns = (SessionRow.id, SessionRow.worklog, SessionRow.received_at, SessionRow.transcript.is_not(None))
     named = select(*columns).filter_by(project=project).where(SessionRow.id.in_({key[0] for key in wanted}))
     found = {}
@@ -84,6 +91,10 @@ def _story(turns: Sequence[Turn], number: int, quote: str) -> Story:
     task = _start(next((turn.text for turn in turns if turn.role is Role.HUMAN), ""))
     if number >= len(turns):
         return Story(task)
+    if not quote:
+        turn = turns[number]
+        error = next((one.error.line for one in find_failures([turn])), _end(turn.text)) if turn.failed else ""
+        return Story(task, turn=Attempt(_call(turn) if turn.call else _start(turn.text), _start(error)))
     near = turns[max(0, number - REACH) : number + REACH + 1]
     place = min(number, REACH)
     story = Story(task, _before(near[:place]), _passage(turns[number], quote))

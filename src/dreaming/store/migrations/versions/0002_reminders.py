@@ -12,6 +12,7 @@ def upgrade() -> None:
     _observations()
     _outcomes()
     _forks()
+    _dropped()
     _identity()
 
 
@@ -35,6 +36,11 @@ def _outcomes() -> None:
 def _forks() -> None:
     op.add_column("sessions", sa.Column("parent_id", sa.Text(), nullable=True))
     op.create_index("ix_sessions_project_parent_id", "sessions", ["project", "parent_id"])
+
+
+def _dropped() -> None:
+    op.add_column("dropped", sa.Column("memory_id", sa.Text(), nullable=True))
+    op.create_index("ix_dropped_project_id", "dropped", ["project", "id"])
 
 
 def _identity() -> None:
