@@ -122,7 +122,11 @@ PAGES = (
 def _opened(home: Path, url: str, entries: int, proposals: int):
     runtime = Runtime.open(Settings(home=home, database_url=url, admin_token=TOKEN))
     ids = fill(runtime, home.name, entries, proposals)
-    runtime.store.scrub()  # Or PostgreSQL would vacuum the new rows during the timing.
+    if runtime.store.engine.name == "sqlite":
+        runtime.store.scrub()  # This empties its log.
+    else:  # Or PostgreSQL would vacuum the new rows during the timing.
+        with runtime.store.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as db:
+            db.exec_driver_sql("VACUUM ANALYZE")
     client = TestClient(create_app(runtime)).__enter__()
     client.post("/sign-in", data={"token": TOKEN}, follow_redirects=False)
     return client, ids

@@ -7,6 +7,7 @@ Figures are medians. This measures cost, and says nothing about the quality of l
 """
 
 import os
+import re
 import resource
 import subprocess
 import sys
@@ -15,6 +16,8 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from datetime import UTC
+from itertools import islice
 from pathlib import Path
 from statistics import mean, median
 from typing import Any
@@ -22,9 +25,14 @@ from typing import Any
 from bench import recall
 from bench.arena import PEERS, Entrant, Spent, StandIn, environment, installed, prompt_chars
 from dreaming.pipelines.extract.offline import summarize_offline
+from dreaming.pipelines.policy import Standing, standing_of
+from dreaming.pipelines.signals.moments import find_moments
 from dreaming.pipelines.signals.speech import sentences
 from dreaming.pipelines.types import Candidate
-from dreaming.pipelines.verify import verify
+from dreaming.pipelines.verify import Verifier
+from dreaming.records import Trigger
+from dreaming.runtime import utc_now
+from dreaming.store.tables.sessions import SessionRow
 from dreaming.transcripts.model import Role, Transcript
 from dreaming.transcripts.read import read_file
 from dreaming.vocabulary import Kind
@@ -46,7 +54,7 @@ def dream(arena: Arena) -> None:
     """We start from the file; the peers are handed its messages, with the tool calls as text."""
     transcripts = [read_file(path)[0] for path in arena.paths]
     sessions = [
-        (str(path), _messages(one), _lessons(one), summarize_offline(one).model_dump())
+        (str(path), _messages(one), _lessons(one), summarize_offline(one, find_moments(one)).model_dump())
         for path, one in zip(arena.paths, transcripts, strict=True)
     ]
     size = sum(len(message["content"]) for one in sessions for message in one[1])
@@ -62,7 +70,7 @@ def dream(arena: Arena) -> None:
             chars[name], calls = sum(map(prompt_chars, arena.model.requests)), len(arena.model.requests)
             print(f"  {name:9}{chars[name]:9,} prompt characters in {calls} calls, {spent.value} lessons written")
     _verdict("prompt characters, ours / mem0's", chars["dreaming"] / chars["mem0"], 1 / 8)
-    _compare("Own time per session", rounds, "dreaming", "langmem", 2)
+    _compare("Own time per session", rounds, "dreaming", "langmem", 1.5)
 
 
 def condense(arena: Arena) -> None:
@@ -115,17 +123,31 @@ def _messages(transcript: Transcript) -> list[dict[str, str]]:
 
 
 def _lessons(transcript: Transcript) -> list[dict[str, Any]]:
-    """Sentences of the session that pass our checks, so that we too go through the whole write path."""
+    """Sentences of the session that pass our checks, so that we too go through the whole write path.
+
+    Each has its longest word as a trigger, without which an agent's finding is not kept.
+    """
+    session = SessionRow(project="bench", id=transcript.id, dreamed_turns=0, ended_at=utc_now())
+    verifier = Verifier(session, transcript, find_moments(transcript), UTC, utc_now())
+
+    def is_kept(text: str, turn: int) -> bool:
+        candidate = Candidate(text, Kind.FACT, turn, text, triggers=(Trigger(**_trigger(text)),))
+        return any(standing_of(one) is not Standing.DROPPED for one in verifier.verify([candidate], []).lessons)
+
     said = [
-        Candidate(turn.text[start:end], Kind.FACT, number, turn.text[start:end])
+        (turn.text[start:end], number)
         for role in (Role.HUMAN, Role.ASSISTANT)
         for number, turn in enumerate(transcript.turns)
         if turn.role is role
         for start, end in sentences(turn.text)
         if 50 <= end - start <= 200
     ]
-    passed = (one for candidate in said for one in verify(transcript, [candidate])[0])
-    return [lesson(one.text, one.quote, one.turn) for _, one in zip(range(LESSONS), passed, strict=False)]
+    kept = islice((one for one in said if is_kept(*one)), LESSONS)
+    return [lesson(text, text, turn) | {"triggers": [_trigger(text)]} for text, turn in kept]
+
+
+def _trigger(text: str) -> dict[str, str]:
+    return {"on": "topic", "text": max(re.findall(r"\w+", text), key=len)}
 
 
 def _learn_all(entrant: Entrant, model: StandIn, sessions: Sequence[tuple[Any, ...]]) -> Spent:

@@ -37,7 +37,7 @@ def test_a_token_past_its_rate_is_told_when_to_come_back_and_others_go_on(tmp_pa
         assert 1 <= int(answers[-1].headers["Retry-After"]) <= 20
         assert "Retry-After" in hasty.post("/v1/memories", content=b" " * 2_000_000).headers
         assert service.http.get("/v1/status").status_code == 200
-        event = {"session_id": "s", "event": "command", "text": "ls"}
+        event = {"project": "demo", "session_id": "s", "event": "command", "text": "ls"}
         agent = service.client(service.issue("agent", "demo"))
         assert {agent.post("/v1/remind", json=event).status_code for _ in range(40)} == {200}
         with pytest.raises(DreamingError, match="requests a minute") as refused:
