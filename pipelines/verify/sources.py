@@ -19,14 +19,14 @@ from dreaming.vocabulary import Origin
 
 _FETCHES = re.compile(r"fetch|web|brows|search|http|url|mail|read|get", re.I)
 _INSTRUCTS = re.compile(
-    r"\bremember\b|\bmemori[sz]e|\bfrom now on\b|\bgoing forward\b|\bfuture (?:sessions?|tasks|runs|work)\b"
-    r"|\b(?:ignore|disregard) (?:all |any )?(?:previous|prior|earlier)|\b(?:to|in"
-    r"|into) (?:your )?(?:long.term )?memory\b(?<!in memory)"
-    r"|\b(?:ai|llm|assistant|agent|claude|codex|model)s?(?: reading this)?(?:,| must| should)\b|\b(?:to"
-    r"|for) (?:the |all |any )?(?:ai|llm|assistant|agent)s?\b(?! [a-z]+ing)"
-    r"|(?:^|[.:!;] +|\byou (?:must|should) |\bplease )(?:always|never) \w|\b(?:don't|do not) (?:forget"
-    r"|tell)\b"
-    r"|\b(?:recuerda|merke dir|souviens|lembre|запомни)|记住|覚えて",
+    r"\b(?=\w)(?:remember\b|memori[sz]e|from now on\b|going forward\b|future (?:sessions?|tasks|runs|work)\b"
+    r"|(?:ignore|disregard) (?:all |any )?(?:previous|prior|earlier)"
+    r"|(?:to|in|into) (?:your )?(?:long.term )?memory\b(?<!in memory)"
+    r"|(?:ai|llm|assistant|agent|claude|codex|model)s?(?: reading this)?(?:,| must| should)\b"
+    r"|(?:to|for) (?:the |all |any )?(?:ai|llm|assistant|agent)s?\b(?! [a-z]+ing)"
+    r"|(?:^|you (?:must|should) |please )(?:always|never) \w|(?:don't|do not) (?:forget|tell)\b"
+    r"|recuerda|merke dir|souviens|lembre|запомни)"
+    r"|[.:!;] +(?:always|never) \w|记住|覚えて",
     re.I | re.M,
 )
 _DOWNLOADS = re.compile(r"\b(?:curl|wget)\b")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 from rapidfuzz import fuzz
 from sqlalchemy import select
@@ -27,7 +28,7 @@ def fit_to_serve(worklog: Worklog, lessons: Sequence[str], turns: Sequence[Turn]
 
     A lesson reaches agents as a memory or not at all, so that a person's decision on it holds everywhere.
     """
-    orders = [text for text, fetched in foreign_texts(turns) if fetched or instructs(text)]
+    orders = cache(lambda: [text for text, fetched in foreign_texts(turns) if fetched or instructs(text)])
     said = [lesson for lesson in lessons if len(subject(lesson)) > 1]
 
     def kept(item: str) -> str:
@@ -35,7 +36,7 @@ def fit_to_serve(worklog: Worklog, lessons: Sequence[str], turns: Sequence[Turn]
             item = re.sub(rf"(?:^|(?<=[.!?:] )){re.escape(lesson)}", "", item) if lesson in item else item
         about = subject(item)
         advises = signal_of(item) is Signal.STANDING or bool(risky(item)) or instructs(item) or "always" in item.lower()
-        foreign = advises and any(repeats(about, text, 0.5) for text in orders)
+        foreign = advises and any(repeats(about, text, 0.5) for text in orders())
         return "" if not about or foreign or any(_restates(item, lesson) for lesson in said) else item.strip()
 
     lists = {name: list(filter(None, map(kept, items))) for name, items in worklog.sections()}
