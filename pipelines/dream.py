@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import select, update
-from sqlalchemy.orm import Session
+from sqlalchemy import bindparam, select, update
+from sqlalchemy.orm import Session, undefer
 
 from dreaming import prompts
 from dreaming.errors import BadInput, ModelError, NotFound
@@ -37,6 +37,8 @@ from dreaming.store.tables.sessions import SessionRow
 from dreaming.transcripts.model import Transcript
 from dreaming.worklog import Worklog
 
+_SESSION = select(SessionRow).filter_by(project=bindparam("project"), id=bindparam("id"))
+_WITH_TRANSCRIPT = _SESSION.options(undefer(SessionRow.transcript))
 Guard = Callable[[Session], None]
 """Runs first in the transaction that commits the work, and raises to prevent it."""
 
@@ -96,7 +98,7 @@ def start_again(runtime: Runtime, project: str, session_id: str) -> None:
 def _read(runtime: Runtime, project: str, session_id: str) -> tuple[SessionRow, Transcript | None]:
     """No transcript if there is nothing new in it."""
     with runtime.store.read() as db:
-        session = _session(db, project, session_id)
+        session = _session(db, project, session_id, whole=True)
         transcript = sessions.transcript_of(session) if session.dreamed_turns < session.turn_count else None
     return session, transcript and on_the_record(transcript)
 
@@ -174,8 +176,8 @@ def _close_run(ledger: Ledger, meter: Meter | None, session: SessionRow, notes: 
     )
 
 
-def _session(db: Session, project: str, session_id: str) -> SessionRow:
-    session = db.get(SessionRow, (project, session_id))
+def _session(db: Session, project: str, session_id: str, *, whole: bool = False) -> SessionRow:
+    session = db.scalar(_WITH_TRANSCRIPT if whole else _SESSION, {"project": project, "id": session_id})
     if session is None:
         raise NotFound(f"Project {project} has no session {session_id!r}; it may have been purged.")
     return session

@@ -42,6 +42,16 @@ _GIVEN = (
     .join(MemoryRow)
     .where(DeliveryRow.project == bindparam("project"), DeliveryRow.session_id == bindparam("session"))
 )
+_SEEN = select(ObservationRow.key, ObservationRow.text, ObservationRow.quote).where(
+    ObservationRow.project == bindparam("project"), ObservationRow.sighting.in_([Sighting.FAILURE, Sighting.CORRECTION])
+)
+_SEEN_HERE = _SEEN.where(ObservationRow.session_id == bindparam("session"))
+_EVENT = ObservationRow.quote["event"].as_string()
+_COPIED = _SEEN.with_only_columns(_EVENT).where(
+    ObservationRow.session_id != bindparam("session"),
+    ObservationRow.key.in_(bindparam("keys")),
+    _EVENT.in_(bindparam("events")),
+)
 
 
 @dataclass(frozen=True)
@@ -189,11 +199,11 @@ def _errors_of(triggers: Sequence[Mapping[str, Any]]) -> list[Trigger]:
 
 def _observed(db: Session, session: SessionRow) -> list[Sign]:
     """Not those that a fork or a resumed session only copied."""
-    row = ObservationRow
-    seen = select(row).where(row.project == session.project, row.sighting.in_([Sighting.FAILURE, Sighting.CORRECTION]))
-    ours = db.scalars(seen.where(row.session_id == session.id)).all()
-    alike = seen.where(row.session_id != session.id, row.key.in_({one.key for one in ours}))
-    copied = {one.quote["event"] for one in db.scalars(alike)}
+    named = {"project": session.project, "session": session.id}
+    if not (ours := db.execute(_SEEN_HERE, named).all()):
+        return []
+    alike = {"keys": [one.key for one in ours], "events": [one.quote["event"] for one in ours]}
+    copied = set(db.connection().scalars(_COPIED, named | alike))
     return [
         Sign(Quote.model_validate(one.quote), one.text, one.key) for one in ours if one.quote["event"] not in copied
     ]

@@ -4,6 +4,7 @@ import gc
 import logging
 import os
 import socket
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -38,6 +39,8 @@ class Worker(bootsteps.Step):  # type: ignore[misc]
         repeat(self._stand_in_for_beat, sweep_seconds(self.runtime.settings), self.runner.stopping)
         model = "offline" if self.runtime.settings.offline else self.runtime.settings.model
         log.info("working", extra={"facts": {"concurrency": threads, "model": model}})
+        # A project's dreams commit one at a time, and the one whose turn it is must not wait 5 ms after each query.
+        sys.setswitchinterval(0.0005)
         gc.freeze()  # Or each full collection walks every imported module, with all threads waiting.
 
     def _look_for_work(self) -> None:

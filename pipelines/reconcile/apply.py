@@ -33,7 +33,7 @@ class Applier:
         self.index = runtime.catalog.memories(ledger.db, ledger.project.name)
         """The memories as they stood before this run."""
         self._shortlist = Shortlist(self.index)
-        self.trust = Trust(projects.settings_of(ledger.db, ledger.project.name, runtime.settings).policy)
+        self.trust = Trust(projects.overridden(runtime.settings, ledger.project).policy)
         self._removals: int | None = None
 
     def place(self, lesson: Lesson, rival: Neighbour | None = None) -> ChangeRow | Dropped:

@@ -34,6 +34,7 @@ _OLDEST = _WAITING.limit(1).with_for_update(skip_locked=True)
 _MAY_START = or_(JobRow.project.not_in(_PAUSED), JobRow.key.startswith(ON_REQUEST) & JobRow.session_id.is_(None))
 _NAMED = select(JobRow).where(JobRow.id == bindparam("id"), *_DUE, _MAY_START).with_for_update(skip_locked=True)
 _SUSPECT = select(JobRow).where(_DUE[0], JobRow.due_at <= _ALONE, _MAY_START).limit(1)
+_HELD = update(JobRow).filter_by(id=bindparam("job"), lease=bindparam("holder"))
 _UNREAD = (
     select(SessionRow.id)
     .filter_by(project=bindparam("project"), id=bindparam("id"))
@@ -90,9 +91,12 @@ def renew(db: Session, leases: Collection[Lease], until: datetime) -> None:
 
 def hold(db: Session, lease: Lease, /, **values: Any) -> None:
     """Raises if the lease has gone. Otherwise nobody can take the job until this transaction ends."""
-    ours = update(JobRow).filter_by(id=lease.job_id, lease=lease.id).values({"lease": lease.id} | values)
     db.flush()
-    if not db.connection().execute(ours).rowcount:
+    if (
+        not db.connection()
+        .execute(_HELD, {"job": lease.job_id, "holder": lease.id, "lease": lease.id} | values)
+        .rowcount
+    ):
         raise LeaseLost(f"Job {lease.job_id} is no longer this worker's.")
 
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import select, update
+from sqlalchemy import bindparam, select, update
 from sqlalchemy.orm import Session
 
 from dreaming.errors import BudgetSpent, ModelError, NotFound, Overflow
@@ -29,6 +29,16 @@ ATTEMPTS = 3
 LONGEST_WAIT = 30
 """Seconds. A longer Retry-After is left to the job queue, or to the next run."""
 _PADDING = "\n" + " ".join(map(str, range(20)))
+_ITS = (CallRow.project == bindparam("place"), CallRow.answer.is_not(None))
+_ANSWERS = {
+    False: (*_ITS, CallRow.session_id == bindparam("session")),
+    True: (*_ITS, CallRow.session_id.is_(None)),
+}
+"""The saved answers of one job, by whether it is a night's, which has no session."""
+_SAVED = {
+    night: select(CallRow.answer).where(*its).filter_by(digest=bindparam("digest")) for night, its in _ANSWERS.items()
+}
+_RELEASE = {night: update(CallRow).where(*its).values(answer=None) for night, its in _ANSWERS.items()}
 
 
 class _Question(NamedTuple):
@@ -134,9 +144,9 @@ class Meter:
             )
 
     def _saved(self, digest: str) -> str | None:
-        same = select(CallRow.answer).filter_by(project=self._project, session_id=self._session_id, digest=digest)
+        same = {"place": self._project, "session": self._session_id, "digest": digest}
         with self._store.read() as db:
-            return db.scalar(same.where(CallRow.answer.is_not(None)).limit(1))
+            return db.connection().scalar(_SAVED[self._session_id is None], same)
 
     def _record(self, question: _Question, reply: Reply, answer: str | None) -> None:
         prompt = reply.prompt_tokens or estimate_tokens(question.prompt)
@@ -173,5 +183,4 @@ class Meter:
 
 def release_answers(db: Session, project: str, session_id: str | None) -> None:
     """Saved answers have done their job once the work that they paid for is committed."""
-    kept = update(CallRow).filter_by(project=project, session_id=session_id).where(CallRow.answer.is_not(None))
-    db.execute(kept.values(answer=None), execution_options={"synchronize_session": False})
+    db.connection().execute(_RELEASE[session_id is None], {"place": project, "session": session_id})

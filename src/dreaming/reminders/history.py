@@ -5,8 +5,9 @@ import threading
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import cache
 
-from sqlalchemy import select
+from sqlalchemy import Select, bindparam, select
 from sqlalchemy.orm import Session
 
 from dreaming import records
@@ -91,10 +92,15 @@ def _try(trigger: Trigger, sessions: dict[str, Events]) -> Tried:
 
 
 def _latest(db: Session, project: str, agent: str | None, user: str | None) -> dict[str, Events]:
-    whose = {name: value for name, value in (("agent", agent), ("user", user)) if value}
-    stored = select(SessionRow.id, SessionRow.turn_count, SessionRow.received_at).filter_by(project=project, **whose)
-    latest = stored.where(SessionRow.transcript.is_not(None)).order_by(SessionRow.ended_at.desc(), SessionRow.id)
-    return {row.id: _cache.events(db, (project, *row)) for row in db.execute(latest.limit(SESSIONS)).all()}
+    whose = {name: value for name, value in (("project", project), ("agent", agent), ("user", user)) if value}
+    return {row.id: _cache.events(db, (project, *row)) for row in db.execute(_latest_by(*whose), whose).all()}
+
+
+@cache
+def _latest_by(*columns: str) -> Select[str, int, datetime]:
+    stored = select(SessionRow.id, SessionRow.turn_count, SessionRow.received_at)
+    theirs = stored.filter_by(**{name: bindparam(name) for name in columns}).where(SessionRow.transcript.is_not(None))
+    return theirs.order_by(SessionRow.ended_at.desc(), SessionRow.id).limit(SESSIONS)
 
 
 class _Cache:

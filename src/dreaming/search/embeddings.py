@@ -1,6 +1,6 @@
 """Filling in the vectors that are missing because the embedding model was away, or a text was edited."""
 
-from sqlalchemy import select, update
+from sqlalchemy import bindparam, select, update
 
 from dreaming.llm.embed import Embedder, pack
 from dreaming.store import projects
@@ -9,13 +9,14 @@ from dreaming.store.tables.memory import MemoryRow
 from dreaming.store.tables.sessions import SessionRow
 
 EPISODE_CHARS = 200
+_MISSING = select(MemoryRow.id, MemoryRow.text).where(MemoryRow.project == bindparam("project"), ~MemoryRow.embedded)
+_SOME_MISSING = _MISSING.limit(bindparam("most"))
 
 
 def fill_vectors(store: Store, embedder: Embedder, project: str, limit: int = 200) -> None:
     """Memories only; a bounded batch, so a rerun takes the rest."""
-    missing = select(MemoryRow.id, MemoryRow.text).where(MemoryRow.project == project, ~MemoryRow.embedded)
     with store.read() as db:
-        rows = db.execute(missing.limit(limit)).all()
+        rows = db.connection().execute(_SOME_MISSING, {"project": project, "most": limit}).all()
     if not rows or (vectors := embedder.embed([row.text for row in rows])) is None:
         return
     with store.write() as db:

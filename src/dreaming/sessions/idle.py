@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from sqlalchemy import Select, and_, or_, select
+from sqlalchemy import Select, and_, bindparam, or_, select
 from sqlalchemy.orm import Session
 
 from dreaming.runtime import Runtime
@@ -16,6 +16,7 @@ from dreaming.transcripts.model import Role, Transcript, Turn
 from dreaming.worklog import Worklog, worklog_text
 
 _BATCH = 100
+_ITS = select(CheckpointRow).filter_by(project=bindparam("project"), session_id=bindparam("id"))
 
 
 def collect_idle(runtime: Runtime, project: str | None = None, as_of: datetime | None = None) -> list[str]:
@@ -51,7 +52,7 @@ def _idle_since(moment: datetime, project: str | None) -> Select[CheckpointRow]:
 
 def close_checkpoint(db: Session, session: SessionRow, transcript: Transcript, now: datetime) -> None:
     """For a session that has just been dreamed. A checkpoint that is newer than the transcript stays open."""
-    checkpoint = db.get(CheckpointRow, (session.project, session.id))
+    checkpoint = db.scalar(_ITS, {"project": session.project, "id": session.id})
     if checkpoint is None or checkpoint.saved_at > session.received_at:
         return
     checkpoint.closed_at = checkpoint.closed_at or now

@@ -6,7 +6,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, text
 from sqlalchemy.exc import ArgumentError, DatabaseError, InterfaceError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.orm import Session
@@ -15,6 +15,8 @@ from dreaming.errors import BadInput, Unavailable
 from dreaming.settings import Settings
 from dreaming.store import migrations
 from dreaming.store.writers import Writers
+
+_TAKE, _SHARE = (text(f"SELECT pg_advisory_xact_lock{kind}(CAST(:key AS bigint))") for kind in ("", "_shared"))
 
 
 class Store:
@@ -101,8 +103,7 @@ class Store:
 def lock(db: Session, name: str, *, shared: bool = False) -> None:
     """Wait for every other writer that holds `name`, unless both share it, and hold it until this transaction ends."""
     if db.get_bind().dialect.name == "postgresql":
-        take = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock
-        db.execute(select(take(zlib.crc32(name.encode()))))
+        db.execute(_SHARE if shared else _TAKE, {"key": zlib.crc32(name.encode())})
 
 
 def give_way(db: Session) -> bool:

@@ -42,6 +42,8 @@ OVERRIDES: dict[str, Any] = {
 }
 _NAMED = select(ProjectRow.name).filter_by(name=bindparam("name"))
 _MERGED_INTO = select(AliasRow.project).filter_by(name=bindparam("name"))
+_ROW = select(ProjectRow).filter_by(name=bindparam("name")).execution_options(populate_existing=True)
+_CHOSEN = select(*(ProjectRow.__table__.c[field] for field in OVERRIDES)).filter_by(name=bindparam("name"))
 _EPOCH = select(ProjectRow.epoch).filter_by(name=bindparam("name"))
 
 
@@ -86,7 +88,7 @@ def ensure(db: Session, name: str) -> None:
 def claim(db: Session, name: str) -> ProjectRow:
     """Become the project's only writer until the transaction ends, at a new revision."""
     lock(db, f"project:{name}")
-    project = db.get(ProjectRow, name, populate_existing=True)
+    project = db.scalar(_ROW, {"name": name})
     if project is None:
         project = ProjectRow(name=name, revision=0, epoch=new_id("p"))
         db.add(project)
@@ -97,7 +99,11 @@ def claim(db: Session, name: str) -> ProjectRow:
 
 def settings_of(db: Session, name: str, settings: Settings) -> Settings:
     """The settings with the project's own choices laid over them."""
-    project = db.get(ProjectRow, name)
+    return overridden(settings, db.execute(_CHOSEN, {"name": name}).first())
+
+
+def overridden(settings: Settings, project: object) -> Settings:
+    """`project` is a project's row, or None."""
     chosen = {field: getattr(project, field, None) for field in OVERRIDES}
     return replace(settings, **{field: value for field, value in chosen.items() if value is not None})
 

@@ -20,6 +20,11 @@ _MOMENTS = ("event_at", "until")
 _KNOWN = select(EvidenceRow.event, EvidenceRow.session_id, EvidenceRow.quote).where(
     EvidenceRow.memory_id == bindparam("memory"), EvidenceRow.live
 )
+_QUOTES = (
+    select(*(getattr(EvidenceRow, name) for name in Quote.model_fields))
+    .where(EvidenceRow.memory_id.in_(bindparam("memories")), EvidenceRow.live)
+    .order_by(EvidenceRow.id)
+)
 
 
 def snapshot(memory: MemoryRow) -> dict[str, Any]:
@@ -28,10 +33,8 @@ def snapshot(memory: MemoryRow) -> dict[str, Any]:
 
 
 def quotes_of(db: Session, memory_ids: Sequence[str]) -> list[Quote]:
-    rows = db.scalars(
-        select(EvidenceRow).where(EvidenceRow.memory_id.in_(memory_ids), EvidenceRow.live).order_by(EvidenceRow.id)
-    )
-    return [Quote.model_validate(row) for row in rows]
+    rows = db.execute(_QUOTES, {"memories": memory_ids})
+    return [Quote.model_validate(row._asdict()) for row in rows]
 
 
 def beyond(known: Sequence[Row[str, str, str] | Quote], quotes: Iterable[Quote]) -> list[Quote]:
