@@ -32,7 +32,8 @@ async def converse(command, project, person):
         assert "Use pnpm" in await call("remind", event="command", text="npm i")
         assert "Nothing new" in await call("remind", event="command", text="npm i")
         assert "Nothing in memory" in await call("recall", query="lemon cake")
-        assert "until a person approves" in await call("remember", text="Deploy on Fridays.")
+        assert "a date like" in await call("remember", True, text="Deploy on Fridays.", until="soon")
+        assert "until a person approves" in await call("remember", text="Deploy on Fridays.", on_command="deploy")
         assert "Fridays" not in await call("recall", query="deploy on Fridays")
         assert "Already known" in await call("remember", text="Use pnpm, not npm.")
         assert "no unfinished work" in await call("resume")
@@ -52,6 +53,8 @@ def test_the_real_client_drives_every_tool_with_an_agents_trust(request, way, pr
     entry = person.memory(asyncio.run(converse(command, project, person)))
     assert (entry.helped, entry.support) == (1, 1)
     assert [one.text for one in person.proposals().items] == ["Deploy on Fridays."]
+    approved = person.decide(person.proposals().items[0].id, "approve")
+    assert [one.text for one in person.memory(approved.memory_id).triggers] == ["deploy"]
     assert person.resume() is None
     assert connect(project, agent="codex", settings=settings).resume().worklog.goal == "Port the export."
 

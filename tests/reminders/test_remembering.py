@@ -33,6 +33,7 @@ def test_the_command_stores_triggers_a_stop_and_a_last_day(cli, memory):
         ({"on_error": "boom", "stop": True}, "Only a command or an edit"),
         ({"on_command": " "}, "one line"),
         ({"until": "soon"}, "a date like"),
+        ({"until": "2099-01-31 or later"}, "a date like"),
         ({"until": date(2001, 1, 1)}, "from today"),
         ({"until": "9999-12-31"}, "from today"),
     ],

@@ -1,7 +1,7 @@
 """Triggers as a person or a program gives them: checked, so that none is stored that could never fire."""
 
 from collections.abc import Callable, Iterable, Sequence, Sized
-from datetime import date
+from datetime import date, datetime
 
 from dreaming.errors import BadInput
 from dreaming.records import Trigger
@@ -32,8 +32,10 @@ def triggers_from(*, command: Texts, error: Texts, path: Texts, topic: Texts, st
 
 
 def day_from(given: date | str | None) -> date | None:
+    if given is None or isinstance(given, date):
+        return given.date() if isinstance(given, datetime) else given
     try:
-        return None if given is None else date.fromisoformat(str(given).strip().partition(" ")[0])
+        return date.fromisoformat(str(given).strip())
     except ValueError:
         raise BadInput(f"The last day must be a date like 2030-12-31, not {str(given)[:40]!r}.") from None
 
