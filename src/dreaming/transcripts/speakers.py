@@ -24,6 +24,7 @@ _HARNESS_OPENINGS = (
     "Read HEARTBEAT.md",
     "[OpenClaw heartbeat",
     "System: Please continue.",
+    "System: Potential loop detected.",
     "This session is being continued from a previous conversation",
     "The conversation history before this point was compacted",
     "Another language model started to solve this problem",

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import islice, zip_longest
 
 from dreaming.transcripts.calls import exit_code, is_failure_code, make_call
 from dreaming.transcripts.draft import Draft
@@ -21,6 +22,8 @@ _FILLER = re.compile(
 )
 _WRAPPER = re.compile(r"^</?untrusted_context(?: [^<>\n]{0,200})?>$\n?", re.M)
 _HOOK = "<hook_context>"
+_AFTER_SUMMARY = "Got it. Thanks for the additional context!"
+"""A compaction records its summary in the user's name, and then this reply."""
 
 
 def matches(record: Record) -> bool:
@@ -70,9 +73,11 @@ def _draft(header: Record, messages: dict[str, Record]) -> Draft:
     if draft.delegated and draft.started:  # Some versions give a sub-agent its parent's id.
         draft.id += f":agent-{draft.started.timestamp():.3f}"
     prompts = _Prompts(draft)
-    for message in messages.values():
+    for message, following in zip_longest(messages.values(), islice(messages.values(), 1, None)):
         kind, at = word(message["type"]), moment(message["timestamp"])
-        if kind == "user":
+        if kind == "user" and following and prose(following["content"]) == _AFTER_SUMMARY:
+            draft.say(Role.INJECTED, prose(message["content"]), at)
+        elif kind == "user":
             prompts.add(message, at)
         elif kind == "gemini":
             prompts.replied_at = at
