@@ -15,6 +15,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 DONE = "All done."
+SUMMARY = "<state_snapshot>Work is under way.</state_snapshot>"
 
 
 def anthropic(step, _request):
@@ -40,7 +41,9 @@ def responses(step, request):
     if step:
         name, given = ("exec_command", {"cmd": step}) if isinstance(step, str) else step
         item = {"type": "function_call", "name": name, "arguments": json.dumps(given)}
-        if not any(tool.get("name") == name for tool in request.get("tools") or ()):
+        if "." in name:
+            item["namespace"], item["name"] = name.split(".")
+        elif not any(tool.get("name") == name for tool in request.get("tools") or ()):
             script = f"text(await tools.{name}({json.dumps(given)}))"
             item = {"type": "custom_tool_call", "name": "exec", "input": script}
         item["call_id"] = _id("call")
@@ -52,13 +55,13 @@ def responses(step, request):
     ]
 
 
-def gemini(step, _request):
-    part = {"text": DONE}
+def gemini(step, request):
+    part, size = {"text": DONE}, len(json.dumps(request)) // 4
     if step:
         name, given = ("run_shell_command", {"command": step}) if isinstance(step, str) else step
         part = {"functionCall": {"name": name, "args": given}}
     candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
-    return [{"candidates": [candidate], "usageMetadata": {"promptTokenCount": 10, "totalTokenCount": 11}}]
+    return [{"candidates": [candidate], "usageMetadata": {"promptTokenCount": size, "totalTokenCount": size + 1}}]
 
 
 def chat(step, _request):
@@ -85,6 +88,11 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         protocol = next((one for end, one in PROTOCOLS.items() if self.path.partition("?")[0].endswith(end)), None)
+        if self.path.endswith(":generateContent"):  # Gemini CLI asks for a summary.
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps(gemini(None, request)[0]).replace(DONE, SUMMARY).encode())
+            return
         if protocol is None:
             self.send_error(404)
             return

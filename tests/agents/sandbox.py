@@ -23,7 +23,7 @@ _COMMANDS = {
     "opencode": ["opencode", "run"],
 }
 _RESUMING = {
-    "claude-code": ["claude", "--continue", "-p"],
+    "claude-code": ["claude", "--allowedTools", "Bash", "--continue", "-p"],
     "codex": ["codex", "exec", "--dangerously-bypass-hook-trust", "resume", "--last"],
     "gemini-cli": ["gemini", "--resume", "latest", "--yolo", "-p"],
     "pi": ["pi", "--model", "scripted/scripted", "--continue", "-p"],

@@ -3,7 +3,7 @@
 import os
 import zlib
 
-BRIEF = "brief"
+BRIEF, _READ = "brief", "read"
 
 
 class Context:
@@ -26,6 +26,19 @@ class Context:
         except FileExistsError:
             return False
         return True
+
+    def bytes_read(self) -> int:
+        """How much of the session's transcript has been looked through."""
+        try:
+            with open(os.path.join(self._folder, _READ)) as stream:
+                return int(stream.read())
+        except (FileNotFoundError, ValueError):
+            return 0
+
+    def note_read(self, count: int) -> None:
+        os.makedirs(self._folder, mode=0o700, exist_ok=True)
+        with open(os.open(os.path.join(self._folder, _READ), os.O_WRONLY | os.O_CREAT, 0o600), "w") as stream:
+            stream.write(f"{count:20}")  # Over the old number, so that another hook never finds the file empty.
 
     def clear(self) -> None:
         import shutil

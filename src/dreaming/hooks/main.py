@@ -60,6 +60,18 @@ def _start(home: HookFolder, agent: str) -> None:
             home.wake()
 
 
+def brief_again(home: HookFolder, agent: str, payload: dict[str, Any], context: Context) -> str:
+    """For a session that was compacted without a start hook. The hook that asks has more to say, so it never raises."""
+    try:
+        session = session_of(payload, agent)
+        text = _brief(home, session, context)
+        home.note(session)
+    except DreamingError as error:
+        home.log(f"The brief was not given again after a compaction. {error}")
+        return ""
+    return text
+
+
 def _brief(home: HookFolder, session: dict[str, Any], context: Context) -> str:
     from dreaming.hooks.start import brief_for
 

@@ -30,16 +30,32 @@ def answer(agent: str, folder: str) -> None:
 
 def _remind(agent: str, folder: str, payload: "dict[str, Any]") -> None:
     name = payload["hook_event_name"]
+    brief = _lost_brief(agent, folder, payload) if agent == "gemini-cli" and name not in events.BEFORE else ""
     fired = _fired(_fresh_copy(agent, folder), _events(agent, payload), payload.get("cwd"))
     if name not in events.BEFORE:
         fired = [one._replace(stop=False) for one in fired]
     elif agent not in _HEARS_BEFORE:
         fired = [one for one in fired if one.stop]
-    if told := fired and _untold(agent, folder, payload, fired):
+    told = fired and _untold(agent, folder, payload, fired)
+    if brief or told:
         from dreaming.reminders.wording import text_of
 
-        print(json.dumps(_output(name, text_of(told), told[0].stop)), flush=True)
+        text = f"{brief}\n{text_of(told)}".strip()
+        print(json.dumps(_output(name, text, any(one.stop for one in told))), flush=True)
+    if told:
         _record(agent, folder, payload, told)
+
+
+def _lost_brief(agent: str, folder: str, payload: "dict[str, Any]") -> str:
+    from dreaming.hooks.compaction import is_newly_compacted
+    from dreaming.hooks.context import Context
+
+    context = Context(folder, agent, payload["session_id"])
+    if not is_newly_compacted(context, payload.get("transcript_path")):
+        return ""
+    from dreaming.hooks.main import brief_again
+
+    return brief_again(_home(folder), agent, payload, context)
 
 
 def _events(agent: str, payload: "dict[str, Any]") -> list[Event]:
