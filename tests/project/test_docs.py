@@ -57,7 +57,7 @@ class Reader:
                 return tokens.issue(db, f"spare-{self.made}", "agent", [], utc_now())[0].id
         one, other = f"tool{self.made}a", f"tool{self.made}b"
         entry = self.memory.remember(f"Use {one}, not {other}.", pin=True)
-        return self.memory.remember(f"Use {other}, not {one}.").id if " review " in line else entry.id
+        return self.memory.remember(f"Use {other}, not {one}.").id if " review " in line else entry.memory_id
 
 
 @pytest.mark.parametrize("page", [one for one in PAGES if blocks(one, "(?:sh|python)")], ids=lambda page: page.name)
