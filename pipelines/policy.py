@@ -70,7 +70,7 @@ _TRUST = {
     Basis.SCRIPT: (Standing.DROPPED, "A script or a bot wrote it, not a person. It is proposed if it recurs."),
     Basis.CONTENT: (Standing.DROPPED, "It comes from a page, file, paste or output. It is proposed if it recurs."),
     Basis.CONTENT_RECURRED: (Standing.PROPOSED, "It recurs, but only in scripts' prompts, pages, files or pastes."),
-    Basis.RETRACTION: (Standing.PROPOSED, "The person seems to take a rule back, but code cannot confirm that."),
+    Basis.RETRACTION: (Standing.PROPOSED, "The person seems to take a rule back, but does not say so outright."),
     Basis.AGENT: (Standing.PROPOSED, "It rests only on an agent's word."),
 }
 
@@ -85,11 +85,11 @@ class Hold(StrEnum):
     PINNED = "It changes a pinned memory."
     HANDWRITTEN = "It changes a hand-written memory."
     OVERRULES = "It would overrule what another person said."
-    UNSTATED = "Only a person's statement overturns a memory unasked."
+    UNSTATED = "It goes against a memory, and no person said it."
     PERSONS_WORDS = "It would replace what a person stated."
     LIKE_REFUSED = "It resembles a lesson that a person turned down."
-    UNCLEAR = "The two seem to disagree, but code cannot confirm that, so a person decides."
-    MODELS_WORD = "Only the model's word says so, and a person stated the memory that would go."
+    UNCLEAR = "The two seem to disagree, but both could be true."
+    MODELS_WORD = "A person stated the memory that would go, and only the model thinks that it should."
     CAPPED = "The loss cap is reached, so further removals wait for a person."
     ONE_SESSION = "One session is not enough to remove a memory unasked."
     CONTRADICTS = "It contradicts a memory that is in force."

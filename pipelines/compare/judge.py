@@ -14,6 +14,12 @@ from dreaming.text.tokens import estimate_tokens
 from dreaming.vocabulary import Relation
 
 MOST_PAIRS, MOST_CALLS = 60, 5
+_READS = {
+    Relation.DUPLICATE: "the two say the same",
+    Relation.REFINES: "the newer one says all of the older and more",
+    Relation.CONFLICT: "the two contradict each other",
+    Relation.DISTINCT: "the two are about different things",
+}
 
 
 class Pair(NamedTuple):
@@ -73,8 +79,8 @@ class Judge:
             settled = code.certain or code.relation is Relation.DISTINCT
             return Finding(code.relation, settled, f"{code.why[0].upper()}{code.why[1:]}.")
         if objection := veto(*pair, said):
-            return Finding(said, False, f"The model said '{said}', but {objection}.", by_model=True)
-        return Finding(said, True, f"The model judged the pair '{said}', and code found no objection.", by_model=True)
+            return Finding(said, False, f"To the model, {_READS[said]}, but {objection}.", by_model=True)
+        return Finding(said, True, f"To the model, {_READS[said]}.", by_model=True)
 
     def _ask(self, meter: Meter, pairs: list[Pair]) -> int:
         """Returns how many of the pairs fitted in the call."""

@@ -49,6 +49,11 @@ class Scene:
         )
         return dream(self.memory, session(f"day/{self._days}", *turns, day=self._days)).changes[0]
 
+    def drop(self, text):
+        self._model.lessons = [lesson(text, text) | {"remark": "joke"}]
+        dream(self.memory, session("joking", human(text)))
+        return self.memory.dropped().items
+
     def learn(self, text):
         return self.memory.decide(self.propose(text).id, "approve").memory_id
 

@@ -38,13 +38,26 @@ LEAST = dict.fromkeys(
         "POST /v1/checkpoints",
         "GET /v1/resume",
         "POST /v1/feedback",
+        "POST /v1/remind",
+        "POST /v1/reminders",
+        "GET /v1/triggers",
+        "GET /v1/changes/{id}",
+        "GET /v1/identity",
+        "GET /v1/ids",
+        "GET /v1/projects",
     ),
     "agent",
-) | dict.fromkeys(("POST /v1/settings", "POST /settings", "POST /v1/purge"), "admin")
-OF_NO_PROJECT = {"GET /readyz", "GET /metrics"}
+) | dict.fromkeys(("POST /v1/settings", "POST /settings", "POST /v1/purge", "POST /v1/projects/merge"), "admin")
+OF_NO_PROJECT = {"GET /readyz", "GET /metrics", "GET /v1/identity", "GET /v1/projects"}
 ROLES = ("agent", "reviewer", "admin")
-LAST = ("POST /sign-out", "POST /v1/purge")
-PROJECT = "private-bakery"
+LAST = ("POST /sign-out", "POST /v1/purge", "POST /v1/projects/merge")
+PROJECT, RENAMED = "private-bakery", "private-patisserie"
+OWN_VALUES = {
+    "purge": {"memory_id": None},
+    "edit": {"text": "Weigh the flour."},
+    "merge": {"source": PROJECT, "target": RENAMED},
+}
+"""By the last word of a route's path."""
 
 
 @dataclass
@@ -57,6 +70,7 @@ class Route:
     def ask(self, client, known, csrf=""):
         """With a value for each required field, and for each optional one that `known` names."""
         method, path = self.name.split()
+        known = known | OWN_VALUES.get(path.rpartition("/")[2], {})
         known = known | {"id": next((known[key] for key in known["ids of"] if key in path), known["change"])}
         given = {"path": {}, "query": {"project": known["project"]} if known["project"] else {}}
         for parameter in self.operation.get("parameters", []):
@@ -101,13 +115,15 @@ def routes_of(app):
 def stocked(scene):
     """What a request about this project's own things would name."""
     entry, change, job = scene.learn(RULES[0]), scene.propose(RULES[1]), scene.fail_job()
-    ids = {"/memor": entry, "/jobs": job, "/runs": change.run_id, "/session": "day/1"}
+    [dropped] = scene.drop(RULES[3])
+    ids = {"/memor": entry, "/dropped": dropped.id, "/jobs": job, "/runs": change.run_id, "/session": "day/1"}
     return ids | {
         "ids of": list(ids),
         "project": PROJECT,
         "change": change.id,
         "ids": [change.id],
         "memory_id": entry,
+        "start": entry,
         "session": "day/1",
         "session_id": "day/1",
         "text": "Always proof the dough overnight.",
@@ -138,10 +154,14 @@ class Caller:
         return 401 if signed_out else answer.status_code, answer.text
 
 
+def _place(route):
+    return LAST.index(route.name) if route.name in LAST else -1
+
+
 def guarded(site):
     routes = list(routes_of(site.app))
     assert {*PUBLIC, *LEAST} <= {route.name for route in routes}
-    return sorted((route for route in routes if route.name not in PUBLIC), key=lambda route: route.name in LAST)
+    return sorted((route for route in routes if route.name not in PUBLIC), key=_place)
 
 
 def test_no_route_answers_without_a_token_or_to_a_lesser_role(site, scene):
@@ -166,7 +186,7 @@ def test_every_route_serves_its_role_and_those_above(site, scene):
     known, wrong = stocked(scene), []
 
     for role in ROLES:
-        caller = Caller(site, scene.token(role, PROJECT))
+        caller = Caller(site, scene.token(role, PROJECT, RENAMED))
         for route in guarded(site):
             if ROLES.index(role) >= ROLES.index(LEAST.get(route.name, "reviewer")):
                 status, text = caller.ask(route, known)

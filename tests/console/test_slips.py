@@ -145,3 +145,24 @@ def test_two_admins_keep_each_others_settings(scene, open_page):
 
     expect(first.get_by_label("Stated rules")).to_be_checked()
     assert scene.memory.configure({}).daily_tokens == 1_000_000
+
+
+def test_opposites_in_one_bulk_approval_come_back_as_a_conflict(scene, open_page):
+    always, never = "Always squash commits when merging.", "Never squash commits when merging."
+    scene.propose(always)
+    scene.propose(never)
+    page = open_page()
+
+    keys(page, "Shift+X", "Shift+A")
+
+    told(page, "“Always squash commits when merging” contradicts memory “Never squash commits when merging”")
+    expect(page.locator("article")).to_contain_text("Does one replace the other, or do both hold?")
+    assert scene.active() == [never]
+    click(card(page, always), "Approve")
+    waiting(page, 0)
+    assert scene.active() == [always]
+    page.goto("/memory?status=superseded")
+    page.get_by_role("link", name=never).click()
+    click(page, "Restore")
+    told(page, "It takes the place of “Always squash")
+    assert scene.active() == [never]

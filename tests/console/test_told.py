@@ -1,6 +1,7 @@
 """The pages on what agents are told, what fell short, and what came of it."""
 
 import json
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -9,6 +10,8 @@ from playwright.sync_api import expect
 from dreaming.client.local import Local
 from dreaming.records import Trigger
 from dreaming.scope import Scope
+from dreaming.store.operations import edit_of
+from dreaming.vocabulary import Op
 from dreaming.web.console.weeks import weeks_of
 from tests.console.acts import click, told
 from tests.console.site import ADMIN, RULES, Scene, words
@@ -104,7 +107,7 @@ def test_triggers_are_previewed_saved_and_switched_off_in_a_browser(scene, open_
     kept = scene.memory.remember(RULES[0]).memory_id
     page = open_page(path=f"/memory/{kept}")
 
-    page.get_by_role("link", name="Triggers").click()
+    page.get_by_role("link", name="Triggers").first.click()
     page.get_by_label("Words of trigger 1").fill("git push")
     page.get_by_label("What trigger 1 does").select_option("Stop it once")
     page.get_by_label("Words of trigger 1").press("Enter")
@@ -115,12 +118,25 @@ def test_triggers_are_previewed_saved_and_switched_off_in_a_browser(scene, open_
     told(page, "Saved when")
     assert scene.memory.remind("command", "git push", session_id="next").stop
 
-    page.get_by_role("link", name="Triggers").click()
+    page.get_by_role("link", name="Triggers").first.click()
     page.get_by_label("What trigger 1 does").select_option("Switched off")
     click(page, "Save the triggers")
     expect(page.locator(".reasons")).to_contain_text("Switched off")
     expect(page.locator(".stats")).to_contain_text("Reminders10 then went well Stops1")
+    expect(page.locator(".history li").first).to_contain_text("command “git push” (stops) → command “git push” (off)")
     assert scene.memory.remind("command", "git push", session_id="later").text == ""
+
+
+def test_a_proposal_to_switch_a_trigger_off_can_be_approved_as_it_is(site, scene):
+    kept = scene.memory.remember(RULES[0], triggers=[Trigger(on="topic", text="prices")]).memory_id
+    with scene.runtime.ledger("demo", "nightly", "nightly") as ledger:
+        off = [{"on": "topic", "text": "prices", "off": True}]
+        operation = edit_of(Op.EDIT, ledger.memory(kept), "It never helped.", "trigger", triggers=off)
+        ledger.submit(replace(operation, hold="A person chose it."))
+
+    card = site.signed_in().read("/").partition("Triggers Convention")[2].partition("Shortcuts")[0]
+
+    assert "Approve A Reject R" in card
 
 
 def test_saving_triggers_overwrites_no_colleagues(site, scene):

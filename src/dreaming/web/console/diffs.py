@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -34,6 +35,8 @@ class ChangeDiff:
     """The words that were proposed, which a reviewer may have changed since."""
     also: list[Memory]
     """The memories that it would replace besides `old`."""
+    retriggers: bool
+    """It would change when its memory is told, and not the words."""
 
     @property
     def risk(self) -> str:
@@ -47,7 +50,8 @@ class ChangeDiff:
     def asks_for_words(self) -> bool:
         """A proposal to reword a memory that leaves the new wording to the person."""
         change = self.change
-        return change.op == Op.EDIT and change.state == State.PENDING and change.text == self.memory.text
+        unchanged = change.text == self.memory.text and not self.retriggers
+        return change.op == Op.EDIT and change.state == State.PENDING and unchanged
 
     @property
     def has_rival(self) -> bool:
@@ -105,11 +109,12 @@ class _Wordings:
 
 def of_changes(db: Session, changes: Sequence[Change]) -> list[ChangeDiff]:
     planned = select(ChangeRow.id, ChangeRow.plan).where(ChangeRow.id.in_([one.id for one in changes]))
-    versions = {change_id: {edit["id"]: edit["version"] for edit in plan} for change_id, plan in db.execute(planned)}
-    named = [one for change in changes for one in (change.memory_id, *change.targets[:_SIMILAR], *versions[change.id])]
+    plans = {row.id: row.plan for row in db.execute(planned)}
+    named = [one for change in changes for one in (change.memory_id, *change.targets[:_SIMILAR])]
+    named += [edit["id"] for plan in plans.values() for edit in plan]
     memories = {memory.id: memory for memory in views.memories(db, _rows(db, named))}
     originals = _originals(db, [one.id for one in changes if one.decided_by])
-    return [_of_change(one, memories, versions[one.id], originals.get(one.id, one.text)) for one in changes]
+    return [_of_change(one, memories, plans[one.id], originals.get(one.id, one.text)) for one in changes]
 
 
 def of_steps(db: Session, steps: Sequence[Step]) -> list[StepDiff]:
@@ -127,12 +132,14 @@ def excerpt(number: int, turn: Turn, quotes: Sequence[str], room: int) -> Excerp
     return Excerpt(number, turn, shown, shown != pieces)
 
 
-def _of_change(change: Change, memories: dict[str, Memory], versions: dict[str, int], original: str) -> ChangeDiff:
+def _of_change(change: Change, memories: dict[str, Memory], plan: list[dict[str, Any]], original: str) -> ChangeDiff:
+    versions = {edit["id"]: edit["version"] for edit in plan}
+    retriggers = bool(plan) and list(plan[0]["values"]) == ["triggers"]
     similar = [memories[one] for one in change.targets[:_SIMILAR] if change.op == Op.ADD and one in memories]
     moved = any(memories[one].version != version for one, version in versions.items() if one in memories)
     stale = change.state == State.PENDING and moved
     old, also = memories.get(change.replaces or ""), [memories[one] for one in list(versions)[2:] if one in memories]
-    return ChangeDiff(change, memories[change.memory_id], old, similar, stale, original, also * bool(old))
+    return ChangeDiff(change, memories[change.memory_id], old, similar, stale, original, also * bool(old), retriggers)
 
 
 def _originals(db: Session, change_ids: list[str]) -> dict[str, str]:

@@ -3,6 +3,8 @@
 import re
 from datetime import datetime
 
+from dreaming.pipelines.policy import Basis, Hold
+
 ID = re.compile(r"\b([mcr]\d[0-9a-z]{14})\b")
 """The id of a memory, a change or a run."""
 _TERMINAL_HINT = re.compile(r" (?:See|Try) `dreaming [^`]*`\.")
@@ -72,6 +74,26 @@ LABELS = {
         "waiting": "Waiting in all",
     },
 }
+QUESTIONS: dict[str, str] = {
+    Hold.LOOSENS: "Should agents be allowed this from now on?",
+    Hold.RISKY_FIX: "Would you let an agent do this without asking?",
+    Hold.PROCEDURE: "Are these the right steps, in the right order?",
+    Hold.PINNED: "Is the pinned one out of date?",
+    Hold.HANDWRITTEN: "Is the line in the file out of date?",
+    Hold.OVERRULES: "Whose rule holds for the team?",
+    Hold.UNSTATED: "Which of the two is true today?",
+    Hold.PERSONS_WORDS: "Does the new wording still say what they meant?",
+    Hold.LIKE_REFUSED: "Is this one different?",
+    Hold.UNCLEAR: "Does one replace the other, or do both hold?",
+    Hold.MODELS_WORD: "Is anything lost without it?",
+    Hold.CAPPED: "Can this one go?",
+    Hold.ONE_SESSION: "Is it wrong now, or was that session an exception?",
+    Hold.CONTRADICTS: "Does one replace the other, or do both hold?",
+    Basis.CONTENT_RECURRED.sentence: "Is it your team's rule?",
+    Basis.RETRACTION.sentence: "Does the old rule still hold?",
+    Basis.AGENT.sentence: "Do you know it to be true?",
+}
+"""What the reviewer has to judge, for each reason why a proposal waits."""
 _SPANS = ((86400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
 
 
@@ -116,7 +138,13 @@ def rounded(number: float) -> str:
 
 
 def field_value(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_trigger, value)) or "none"
     return "any" if value is None else ("yes" if value else "no") if isinstance(value, bool) else str(value)
+
+
+def _trigger(one: dict[str, object]) -> str:
+    return f"{one['on']} “{one['text']}”{' (off)' if one.get('off') else ' (stops)' if one.get('stop') else ''}"
 
 
 def axis_top(largest: int) -> int:

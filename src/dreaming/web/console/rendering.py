@@ -49,6 +49,7 @@ _templates.globals.update(
 )
 _templates.filters.update(
     label=labels.label,
+    question=labels.QUESTIONS.get,
     found_by=labels.found_by,
     sentence=labels.sentence,
     counted=labels.counted,

@@ -28,7 +28,7 @@ _LATER = 100
 class TriggersForm(BaseModel):
     """The lists have one value for each row. A row with no text is no trigger."""
 
-    version: int
+    version: int = 0
     on: list[str] = Field([], max_length=100)
     words: list[str] = Field([], max_length=100)
     does: list[str] = Field([], max_length=100)
