@@ -1,5 +1,6 @@
 """Text with its differences marked: a change as a before and after, and a turn with the words quoted from it."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -41,6 +42,12 @@ class ChangeDiff:
     @property
     def risk(self) -> str:
         return next(name for name, band in RISKS.items() if self.change.risk in band)
+
+    @property
+    def reason(self) -> str:
+        """Less the sentences about similar memories, which the card shows in full."""
+        sentences = re.split(r"(?<=\.) ", self.change.reason)
+        return " ".join(one for one in sentences if not any(other.id in one for other in self.similar))
 
     @property
     def removes(self) -> bool:

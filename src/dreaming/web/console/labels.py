@@ -43,7 +43,7 @@ LABELS = {
         "model": "found by the model",
         "rule": "found without a model",
         "pattern": "found to recur",
-        "remember": "typed by a person",
+        "remember": "added by a person",
         "person": "made by a person",
         "agent": "told by an agent",
         "feedback": "reported by an agent",
