@@ -136,5 +136,7 @@ def _repeated(db: Session, memory: MemoryRow, lesson: Lesson) -> Neighbour:
     stated = memory.origin == Origin.HUMAN and not memory.signal.startswith(PATTERN_SIGNAL)
     theirs = past.settled or stated or memory.pinned or memory.handwritten
     if memory.status == Status.ACTIVE and reworded and not (theirs or lesson.hold):
-        return Neighbour(memory, pair, Finding(Relation.REFINES, True, "More sessions showed a wider case.", True), past)
+        return Neighbour(
+            memory, pair, Finding(Relation.REFINES, True, "More sessions showed a wider case.", True), past
+        )
     return Neighbour(memory, pair, Finding(Relation.DUPLICATE, True, "It was seen again.", by_model=True), past)

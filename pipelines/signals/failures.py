@@ -135,7 +135,8 @@ def _changed(failed: Step, again: Step, error: Error) -> bool:
 
 def pitfall(failure: Failure) -> str:
     """A failure, and its fix if one was seen, as one statement."""
-    words, name = failure.error.line.split(), failure.command or failure.tool
+    line = re.sub(r"(?<!\S)/\S{40,}/", ".../", failure.error.line)  # A long path is of one machine and one day.
+    words, name = line.split(), failure.command or failure.tool
     while len(" ".join(words)) > 160 and len(words) > 1:  # Errors are wrapped from the left, so the cause is last.
         del words[0]
     what, error = f"`{_short(name)}`" if name else "A command", " ".join(words)

@@ -77,7 +77,8 @@ class Verifier:
             else:
                 found.lessons.append(lesson := self._lesson(candidate, evidence))
                 if lesson.kind is not Kind.PREFERENCE or not lesson.scope.user or lesson.basis is not Basis.STATED:
-                    found.observations += self._observed(lesson.text, evidence, lesson.basis)
+                    unfixed = lesson.basis is Basis.UNREAD and self._seen_basis(candidate, evidence) is Basis.UNFIXED
+                    found.observations += self._observed(lesson.text, evidence, Basis.UNFIXED if unfixed else lesson.basis)
         for note in noticed:
             if (evidence := self._evidence(note)) and is_about(self._turns, note.text, evidence):
                 found.observations += self._observed(note.text, evidence, self._basis(note, evidence))
@@ -99,8 +100,6 @@ class Verifier:
     def _basis(self, candidate: Candidate, evidence: Evidence) -> Basis:
         """What code sees, unless the kind of remark makes it less."""
         basis = self._seen_basis(candidate, evidence)
-        if candidate.remark is Remark.UNREAD and evidence.failure and basis is Basis.UNFIXED:
-            return basis
         if basis.is_foreign or not basis.is_observed:
             return basis
         asked_once = evidence.origin is Origin.HUMAN and candidate.remark is Remark.REQUEST

@@ -8,7 +8,7 @@ import pytest
 from dreaming.pipelines.policy import Basis
 from dreaming.transcripts.model import Action, Call, Role, Turn
 from dreaming.transcripts.read import read_payload
-from tests.support.model import answer, lesson, prompt_of, lines_in
+from tests.support.model import answer, lesson, lines_in, prompt_of
 from tests.support.sessions import assistant, dream, human, injected, session, shell, texts
 
 RULE = "Always squash commits before merging."

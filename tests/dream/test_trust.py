@@ -1,4 +1,4 @@
-"""Who said it, whether they meant it, and for how long: ways in which a memory can be wrong though its quote is real."""
+"""Who said it, whether they meant it, and for how long: how a memory can be wrong though its quote is real."""
 
 import json
 from dataclasses import replace
@@ -46,6 +46,13 @@ def all_that_is_served(memory, query, folder, cli):
 )
 def test_with_no_model_only_a_message_that_is_no_more_than_a_rule_acts(memory, said):
     hears(memory, said)
+    assert (texts(memory), waiting(memory)) == ([], [])
+
+
+@pytest.mark.parametrize("then", ["make -j1 all", "make -j1 docs"])
+def test_with_no_model_one_failure_is_neither_active_nor_on_trial(memory, then):
+    failed = shell("make all", "cc: fatal error: out of memory", failed=True)
+    dream(memory, session("s", human("Build it."), failed, shell(then, "ok")))
     assert (texts(memory), waiting(memory)) == ([], [])
 
 

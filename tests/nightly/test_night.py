@@ -1,4 +1,3 @@
-from dataclasses import replace
 from datetime import timedelta
 
 from dreaming.store.tables.sessions import SessionRow

@@ -146,12 +146,17 @@ def test_what_a_person_undid_does_not_come_back_in_the_night(either, model):
     ("decide", "left"),
     [
         (lambda memory, one: memory.rescope(one, None, "codex"), [(RULE, "codex")]),
-        (lambda memory, one: memory.edit(one, "Money is held as whole numbers."), [("Money is held as whole numbers.", None)]),
+        (
+            lambda memory, one: memory.edit(one, "Money is held as whole numbers."),
+            [("Money is held as whole numbers.", None)],
+        ),
         (lambda memory, one: memory.mark(one, "forget"), []),
         (lambda memory, one: memory.mark(one, "archive"), []),
     ],
 )
-def test_what_a_person_narrowed_reworded_or_removed_stays_so_through_nights_and_fresh_dreams(either, model, decide, left):
+def test_what_a_person_narrowed_reworded_or_removed_stays_so_through_nights_and_fresh_dreams(
+    either, model, decide, left
+):
     decide(either, say_twice(either)[0].changes[0].memory_id)
     either.nightly()
     for name in ("s0", "s1"):
