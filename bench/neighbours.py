@@ -55,6 +55,7 @@ def stalls(celery):
             "idle": lambda: time.sleep(8),
             "sync": lambda: _post(service, "/v1/sync", project="files", reading=reading),
             "dream": lambda: _dream(service, session),
+            "purge_memory": lambda: _post(service, "/v1/purge", project="files", memory_id=_one_of(service, "files")),
             "purge_session": lambda: _post(service, "/v1/purge", project="heavy", session_id="long"),
             "purge_project": lambda: _post(service, "/v1/purge", project="files", all=True),
         }
@@ -72,6 +73,10 @@ def stalls(celery):
             memories = result and (result.get("entries") if "purge" in name else len(result["changes"]))
             yield {"during": name, "memories": memories, "webhooks": len(waits), **figures}
             wait_until(cluster.is_idle)
+
+
+def _one_of(service, project):
+    return service.http.get("/v1/memories", params={"project": project, "limit": 1}).json()["items"][0]["id"]
 
 
 def _lessons_in(request, taught, model):

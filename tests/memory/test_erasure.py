@@ -100,7 +100,7 @@ def test_merged_repeats_go_with_it_and_what_it_replaced_comes_back(memory):
     old = memory.remember("Indent Zanzibar with tabs, not spaces.").memory_id
     new = memory.remember("Indent Zanzibar with spaces, not tabs.").memory_id
     memory.edit(memory.remember("Lock the door.").memory_id, "Indent Zanzibar with spaces, not tabs!")
-    assert [one.op for one in memory.nightly().changes] == ["merge"]
+    assert texts(memory) == ["Indent Zanzibar with spaces, not tabs."]
     purged = memory.purge(memory_id=new)
     assert (purged.entries, [(one.op, one.memory_id) for one in purged.changes]) == (2, [("restore", old)])
     assert not holding(memory, "spaces, not tabs") | holding(memory, "Lock the door")
@@ -141,6 +141,16 @@ def test_a_session_leaves_no_name_or_trigger_behind(open_memory, model, what):
     assert ben.purge(**what).remains[0].endswith(": fork")
     assert not holding(ben, "doomed") | holding(ben, "zanzibar") | holding(ben, "anastasia")
     assert [trigger.text for trigger in ben.memories().items[0].triggers] == ["git tag"]
+
+
+def test_a_finding_that_only_the_erased_session_confirmed_is_on_trial_again(memory, model):
+    found = "The report generator needs the fonts folder to exist before it runs."
+    model.lessons = [lesson(found, found, 1, "fact") | {"triggers": [{"on": "topic", "text": "report generator"}]}]
+    for day, name in enumerate(("first", "second")):
+        dream(memory, session(name, human("Why is the report empty?"), assistant(found), day=day))
+    assert [one.trial for one in memory.memories().items] == [False]
+    memory.purge(session_id="second")
+    assert [(one.trial, one.support) for one in memory.memories().items] == [(True, 1)]
 
 
 def test_a_users_name_leaves_the_log_and_revoked_tokens(open_memory):

@@ -1,9 +1,13 @@
 import json
 import re
 
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from bench.cluster import RULES, teaching
+from dreaming.client.connect import connect
+from dreaming.errors import Forbidden
+from dreaming.settings import Settings
 from tests.support.command import Command
 from tests.support.model import error, lesson, prompt_of
 from tests.support.service import WEBHOOK
@@ -117,3 +121,18 @@ def test_the_openapi_page_loads_only_from_the_server(service):
     operation = service.http.get("/openapi.json").json()["paths"][WEBHOOK]["post"]
     schema = operation["requestBody"]["content"]["application/json"]["schema"]
     assert schema["required"] == ["project", "session_id", "transcript"]
+
+
+def test_only_an_admin_erases_a_memory_and_is_told_what_remains(service, project):
+    service.dream("s", teaching(RULES[0], 1), project)
+    admin, reviewer = (
+        connect(project, settings=Settings(url=service.url, token=service.issue(role, project)))
+        for role in ("admin", "reviewer")
+    )
+    [memory] = admin.memories().items
+    with pytest.raises(Forbidden):
+        reviewer.purge(memory_id=memory.id)
+    both = {"project": project, "memory_id": memory.id, "all": True}
+    assert service.http.post("/v1/purge", json=both).status_code == 422
+    assert admin.purge(memory_id=memory.id).remains[0].endswith("erases one: s")
+    assert (admin.memories(everything=True).items, admin.history().items) == ([], [])
