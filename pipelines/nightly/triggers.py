@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from sqlalchemy import func, select
 
-from dreaming.pipelines.outcomes import has_helped, may_ask
+from dreaming.pipelines.outcomes.reminders import has_helped
+from dreaming.pipelines.outcomes.tally import may_ask
 from dreaming.pipelines.reconcile.shortlist import past_of
 from dreaming.pipelines.types import digest
 from dreaming.pipelines.verify.triggers import COMMON

@@ -47,6 +47,7 @@ def test_each_agents_past_sessions_of_this_repository_are_dreamed(cli, user_home
             write(user_home / file, text.replace("the tests", f"the tests of {name} in {folder}"))
         write(user_home / f".cline/data/sessions/{key}/s.json", json.dumps({"cwd": folder}))
     opencode_database(user_home / ".local/share/opencode/opencode.db", ours=str(cli.cwd), theirs="/srv/other")
+    cli.environment["XDG_DATA_HOME"] = str(user_home / ".local/share")
     sessions = cli.json("dream")["sessions"]
     assert [one["status"] for one in sessions] == ["dreamed"] * 8
     assert {"cursor", "ours"} <= {one["id"] for one in sessions}

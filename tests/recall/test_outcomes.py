@@ -24,9 +24,9 @@ def rewordings(memory):
 
 @pytest.fixture
 def pitfall(memory):
-    [change] = dream(memory, session("first", human("Run the tests."), FAILS, WORKS)).changes
-    if change.state == "pending":
-        memory.decide(change.id, "approve")
+    for name in ("first", "second"):
+        dream(memory, session(name, human(f"Run the tests of the {name} part."), FAILS, WORKS))
+    [change] = memory.nightly().changes
     return change.memory_id
 
 
@@ -47,7 +47,8 @@ def test_a_correction_that_comes_back_counts_and_is_put_up_for_rewording_once(me
 def test_a_correction_in_other_words_counts_too(memory):
     entry = plant(memory, "Never commit directly to the main branch.", event_at=START)
     memory.recall(session_id="s")
-    dream(memory, corrected("s", 1, "Do not ever make any direct commits on main."))
+    d = dream(memory, corrected("s", 1, "Do not ever make any direct commits on main."))
+    print(d)
     assert memory.memory(entry).missed == 1
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from dreaming.errors import Conflict
 from dreaming.pipelines.nightly.triggers import OFTEN
-from dreaming.pipelines.outcomes import QUESTIONS
+from dreaming.pipelines.outcomes.tally import QUESTIONS
 from dreaming.records import Told, Trigger
 from dreaming.reminders.counts import by_week
 from dreaming.reminders.history import events_of

@@ -14,7 +14,7 @@ from dreaming.errors import BadInput
 from dreaming.evaluation.scores import Failed
 from dreaming.evaluation.scratch import Scratch
 from dreaming.evaluation.troubles import Lookup, asked_again, told_in, troubles
-from dreaming.pipelines.outcomes import Sign
+from dreaming.pipelines.outcomes.signs import Sign
 from dreaming.records import Evidence, Record, Usage
 from dreaming.scope import project_of
 from dreaming.store import revisions, sessions

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from dreaming.client.local import Local
 from dreaming.llm.embed import pack
 from dreaming.pipelines.extract.offline import without_filler
-from dreaming.pipelines.outcomes import Sign, failure_keys, repeats
+from dreaming.pipelines.outcomes.signs import Sign, failure_keys, repeats
 from dreaming.pipelines.reconcile.shortlist import Shortlist
 from dreaming.pipelines.signals.errors import Cause, error_key
 from dreaming.pipelines.signals.moments import find_moments

@@ -1,7 +1,7 @@
 """What an agent or a person says of a memory that they were given. It is counted, and changes no memory."""
 
 from dreaming.errors import BadInput, NotFound
-from dreaming.pipelines.outcomes import ask_to_reword, count
+from dreaming.pipelines.outcomes.tally import ask_to_reword, count
 from dreaming.pipelines.types import digest
 from dreaming.recall.audience import Audience
 from dreaming.records import Memory
