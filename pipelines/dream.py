@@ -10,7 +10,7 @@ from sqlalchemy import bindparam, select, update
 from sqlalchemy.orm import Session, undefer
 
 from dreaming import prompts
-from dreaming.errors import BadInput, ModelError, NotFound
+from dreaming.errors import ModelError, NotFound
 from dreaming.llm.meter import Meter, release_answers
 from dreaming.pipelines.extract import Extraction, extract
 from dreaming.pipelines.outcomes import count_outcomes
@@ -84,15 +84,6 @@ def dream(runtime: Runtime, project: str, session_id: str, guard: Guard | None =
         count_outcomes(ledger, session, transcript, verified.lessons)
         _close_session(ledger, session, transcript, episode)
         return _close_run(ledger, meter, session, [*transcript.warnings, *found.left_out], verified)
-
-
-def start_again(runtime: Runtime, project: str, session_id: str) -> None:
-    """Have the session's next dream read all of it. Evidence that memory holds already is not counted twice."""
-    with runtime.store.write() as db:
-        lock(db, f"session:{project}:{session_id}")
-        if (session := _session(db, project, session_id)).transcript is None:
-            raise BadInput(f"Session {session_id!r} cannot be dreamed again: retention has removed its transcript.")
-        session.dreamed_turns = 0
 
 
 def _read(runtime: Runtime, project: str, session_id: str) -> tuple[SessionRow, Transcript | None]:

@@ -131,8 +131,11 @@ class Tools:
             raise ToolError(str(error)) from error
 
 
-def create_server(tools: Tools) -> MCPServer:
-    server = MCPServer("dreaming", instructions=_INSTRUCTIONS, version=version("dreaming"), log_level=None)
+def create_server(tools: Tools | None) -> MCPServer:
+    instructions = _INSTRUCTIONS if tools else None
+    server = MCPServer("dreaming", instructions=instructions, version=version("dreaming"), log_level=None)
+    if tools is None:
+        return server
     for tool in (tools.recall, tools.remind, tools.remember, tools.checkpoint, tools.resume, tools.feedback):
         reads = tool in (tools.recall, tools.remind, tools.resume)
         overwrites = tool == tools.checkpoint

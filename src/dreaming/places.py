@@ -63,6 +63,17 @@ def root_of(folder: Path) -> Path:
     return Path(git_output(folder, "rev-parse", "--show-toplevel") or folder).resolve()
 
 
+def main_checkout(folder: Path) -> Path:
+    """The same, but for a worktree the checkout that it was made from."""
+    common = Path(git_output(folder, "rev-parse", "--path-format=absolute", "--git-common-dir"))
+    return common.parent.resolve() if common.name == ".git" else root_of(folder)
+
+
+def worktrees(folder: str | Path) -> list[Path]:
+    lines = git_output(folder, "worktree", "list", "--porcelain").splitlines()
+    return [Path(line.removeprefix("worktree ")) for line in lines if line.startswith("worktree ")]
+
+
 def auto_memory_of(folder: Path) -> Path:
     """Claude Code keeps one for a repository, which its worktrees and subfolders share."""
     common = git_output(folder, "rev-parse", "--path-format=absolute", "--git-common-dir")

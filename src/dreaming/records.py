@@ -239,6 +239,19 @@ class Identity(Record):
     """Empty means every project."""
 
 
+class News(Record):
+    """What a person is told as a session starts."""
+
+    learned: int
+    """Active memories from the last 24 hours."""
+    waiting: int
+    """Proposals."""
+    failed: int
+    """The user's sessions of the last week whose dream failed."""
+    error: str | None
+    """Why the latest of them did."""
+
+
 class Episode(Record):
     session_id: str
     summary: str

@@ -18,6 +18,7 @@ from dreaming.errors import BadInput
 from dreaming.scope import default_user
 from dreaming.vocabulary import Policy
 
+OFFLINE = "offline"
 _GOES_WITH = {
     "DREAMING_URL": ("DREAMING_TOKEN",),
     "OPENAI_BASE_URL": ("OPENAI_API_KEY", "DREAMING_MODEL", "DREAMING_PRICE"),
@@ -113,7 +114,9 @@ class Settings:
     )
     model: str = field(
         default="gpt-6-luna",
-        metadata=_about("The chat model. `claude-code` or `claude-code:MODEL` runs your own Claude Code."),
+        metadata=_about(
+            "The chat model. `claude-code` or `claude-code:MODEL` runs your own Claude Code; `offline` uses none."
+        ),
     )
     reasoning_effort: str = field(
         default="", metadata=_about("How hard the model thinks, such as `low`. Unset: the provider's default.")
@@ -188,7 +191,7 @@ class Settings:
 
     @property
     def offline(self) -> bool:
-        return not (self.api_key or self.base_url or self.uses_claude_code)
+        return self.model == OFFLINE or not (self.api_key or self.base_url or self.uses_claude_code)
 
     @property
     def uses_claude_code(self) -> bool:
@@ -236,9 +239,12 @@ class Settings:
     @classmethod
     def load(cls, environ: Mapping[str, str] = os.environ) -> "Settings":
         """The environment wins over what is saved in the data folder."""
+        return cls._parsed(cls.in_force(environ))
+
+    @classmethod
+    def in_force(cls, environ: Mapping[str, str] = os.environ) -> dict[str, str]:
         given = {name: text for name in cls.variables() if (text := environ.get(name, "").strip())}
-        saved = cls._parsed(given).saved()
-        return cls._parsed(_combined(saved, given))
+        return _combined(cls._parsed(given).saved(), given)
 
     @classmethod
     def _parsed(cls, environ: Mapping[str, str]) -> "Settings":

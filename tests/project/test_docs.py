@@ -12,6 +12,7 @@ import pytest
 from dreaming.runtime import utc_now
 from dreaming.store import tokens
 from tests.support.checkout import Checkout
+from tests.support.command import agent_folders
 from tests.support.service import Service
 
 ROOT = Path(__file__).parents[2]
@@ -32,6 +33,7 @@ class Reader:
         self.address, self.made = "", 0
         Checkout(cli.cwd)
         shutil.copytree(ROOT / "examples", cli.cwd / "examples")
+        cli.environment |= agent_folders(cli.home.parent / "user")
         cli.environment["PATH"] = f"{Path(sys.executable).parent}:{cli.environment['PATH']}"
 
     def type(self, line):

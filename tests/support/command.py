@@ -21,6 +21,7 @@ def clean_environment(**variables):
 def agent_folders(home):
     """So that no test reads this machine's own sessions or notes."""
     names = {"CLAUDE_CONFIG_DIR": ".claude", "CODEX_HOME": ".codex", "PI_CODING_AGENT_DIR": ".pi/agent"}
+    names["XDG_CONFIG_HOME"] = ".config"
     return {variable: f"{home}/{name}" for variable, name in names.items()} | {"GEMINI_CLI_HOME": str(home)}
 
 

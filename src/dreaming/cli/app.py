@@ -11,6 +11,7 @@ from dreaming.cli import (
     dreams,
     evaluating,
     hooks,
+    init,
     login,
     memories,
     operating,
@@ -49,12 +50,13 @@ class _InSections(TyperGroup):
 app = typer.Typer(
     cls=_InSections,
     name="dreaming",
-    help="Long-term memory for AI agents that a team can trust. Start with: dreaming dream PATH",
+    help="Long-term memory for AI agents that a team can trust. Start with: dreaming init",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.add_typer(init.app)
 app.add_typer(login.app)
 app.add_typer(dreams.app)
 app.add_typer(memories.app)

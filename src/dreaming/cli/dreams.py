@@ -25,6 +25,9 @@ def dream(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show what would be learned, and change no memory.")
     ] = False,
+    again: Annotated[
+        bool, typer.Option("--again", help="Dream sessions afresh, as with a new model. People's decisions stay.")
+    ] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask before a large backfill.")] = False,
     project: Project = None,
     as_json: Json = False,
@@ -32,13 +35,14 @@ def dream(
     """Learn from finished sessions.
 
     With no PATH: this repository's past sessions, wherever the agents keep them, and stored
-    sessions that could not be dreamed before. A large backfill shows its estimated cost and asks first.
+    sessions that could not be dreamed before. A large backfill shows its estimated cost and asks first,
+    and any backfill ends with a nightly pass, which finds what recurs.
 
     Without --project, each session goes to the project of the folder that it ran in.
     """
     from dreaming.cli.backfill import Backfill
 
-    with closing(Backfill(project, offline=offline, dry_run=dry_run, as_json=as_json)) as backfill:
+    with closing(Backfill(project, offline=offline, dry_run=dry_run, again=again, as_json=as_json)) as backfill:
         if paths:
             backfill.take(paths)
         else:

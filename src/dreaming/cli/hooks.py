@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from dreaming.hooks.install import Installed
 
 _USUAL = [name for name, agent in AGENTS.items() if agent.hooks]
-app = typer.Typer(help="Connect your agents to this repository's memory.", no_args_is_help=True)
+app = typer.Typer(help="Put hooks into this checkout's own settings. `init` does more.", no_args_is_help=True)
 Agents = Annotated[
     list[str] | None,
     typer.Argument(metavar="[AGENT]...", help=f"Any of {', '.join(AGENTS)}. Default: the first three."),
@@ -39,29 +39,37 @@ def install(agents: Agents = None, project: Project = None, as_json: Json = Fals
 
         Server(settings.url, settings.token)  # Refuses a bad URL or a missing token now, where it is seen.
     project = None if project is None else check_name("project", project)
-    done = install(settings, root_of(Path.cwd()), _named(agents or _USUAL), project)
-    _tell(done, as_json, f"The hooks are installed, and log to {done.log}. `dreaming dream` learns from past sessions.")
+    done = install(settings, root_of(Path.cwd()), named(agents or _USUAL), project)
+    tell(done, as_json, f"The hooks are installed, and log to {done.log}. `dreaming dream` learns from past sessions.")
 
 
 @app.command()
 def uninstall(agents: Agents = None, project: Project = None, as_json: Json = False) -> None:
     """Remove Dreaming's hooks from this repository. Other hooks, and memory, stay."""
+    done = remove(named(agents))
+    tell(done, as_json, "The hooks are removed." if done.written else "There were no hooks to remove.")
+
+
+def remove(agents: list[str]) -> "Installed":
+    """Whichever of `init` and `hooks install` put them there."""
+    from dreaming.hooks.connecting import disconnect
     from dreaming.hooks.install import uninstall
     from dreaming.places import root_of
     from dreaming.settings import Settings
 
-    done = uninstall(Settings.load(), root_of(Path.cwd()), _named(agents))
-    _tell(done, as_json, "The hooks are removed." if done.written else "There were no hooks to remove.")
+    done = uninstall(Settings.load(), root_of(Path.cwd()), agents)
+    done.written += disconnect(Path.cwd(), agents)
+    return done
 
 
-def _named(agents: list[str] | None) -> list[str]:
+def named(agents: list[str] | None) -> list[str]:
     names = {alias: name for name, agent in AGENTS.items() for alias in (name, agent.program)}
     if unknown := [agent for agent in agents or () if agent not in names]:
         raise BadInput(f"There are no hooks for {unknown[0]!r}. Choose from {', '.join(AGENTS)}.")
     return list(dict.fromkeys(names[agent] for agent in agents or AGENTS))
 
 
-def _tell(done: "Installed", as_json: bool, outcome: str) -> None:
+def tell(done: "Installed", as_json: bool, outcome: str) -> None:
     for text in done.notes:
         warn(text)
     if as_json:

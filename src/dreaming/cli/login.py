@@ -12,6 +12,7 @@ from dreaming.errors import BadInput
 
 if TYPE_CHECKING:
     from dreaming.records import Identity
+    from dreaming.settings import Settings
 
 app = typer.Typer()
 
@@ -31,6 +32,7 @@ def login(url: Annotated[str, typer.Argument(metavar="URL", help="The team serve
         raise BadInput("No token was given. Type it at the prompt, or pipe it in.")
     who = Server(url, token).identity()
     settings.save({"DREAMING_URL": url, "DREAMING_TOKEN": token})
+    _bring_hooks_along(settings, url)
     told = f"Logged in to {url}{_as_whom(who)}. Saved in {settings.saved_file}."
     answer({"url": url, "identity": who, "file": settings.saved_file}, as_json, lambda _: line(told))
     _warn_of_environment({"DREAMING_URL": url, "DREAMING_TOKEN": token, "DREAMING_DATABASE_URL": ""})
@@ -48,6 +50,7 @@ def logout(as_json: Json = False) -> None:
     url = settings.saved().get("DREAMING_URL")
     if url:
         settings.save({"DREAMING_URL": None, "DREAMING_TOKEN": None})
+        _bring_hooks_along(settings, url)
     told = f"Logged out of {url}." if url else "You were not logged in."
     answer({"url": url}, as_json, lambda _: line(f"{told} Memory is now in {Settings.load().place}."))
     _warn_of_environment({"DREAMING_URL": ""})
@@ -58,6 +61,13 @@ def read_secret(prompt: str) -> str:
     if sys.stdin.isatty():
         return str(typer.prompt(prompt, hide_input=True, err=True, default="", show_default=False)).strip()
     return sys.stdin.buffer.readline().decode("utf-8-sig", "replace").strip()
+
+
+def _bring_hooks_along(settings: "Settings", url: str) -> None:
+    from dreaming.hooks.connecting import drop_login
+
+    for folder in drop_login(settings, url):
+        warn(f"The hooks in {folder} were installed for another store, and keep it. Run `dreaming init` there.")
 
 
 def _as_whom(who: "Identity | None") -> str:

@@ -47,11 +47,13 @@ def status(project: OneProject = None, as_json: Json = False) -> None:
 
 @app.command()
 def doctor(as_json: Json = False) -> None:
-    """Try the database, Redis, the model (one small request) and the embedder, and say how to mend each."""
+    """Try the store, the model (one small request) and this repository's hooks, and say how to mend each."""
+    from dreaming.hooks.checkup import examine_hooks
     from dreaming.ops.doctor import examine
     from dreaming.settings import Settings
 
-    checks = examine(Settings.load())
+    settings = Settings.load()
+    checks = examine(settings) + examine_hooks(settings, Path.cwd())
     answer(checks, as_json, _show_checks)
     raise typer.Exit(0 if all(check.ok for check in checks) else 1)
 
@@ -134,10 +136,11 @@ def _show_status(one: "ProjectStatus") -> None:
 
 
 def _show_checks(checks: "list[Check]") -> None:
+    width = max(len(check.name) for check in checks) + 2
     for check in checks:
-        line(("ok    ", "green") if check.ok else ("FAILED", "red"), f"  {check.name:<10}", check.detail)
+        line(("ok    ", "green") if check.ok else ("FAILED", "red"), f"  {check.name:<{width}}", check.detail)
         if check.remedy:
-            line((check.remedy, "dim" if check.ok else "yellow"), indent=18)
+            line((check.remedy, "dim" if check.ok else "yellow"), indent=8 + width)
 
 
 def _contents(manifest: "Manifest") -> str:

@@ -64,6 +64,10 @@ def project_here(settings: "Settings", folder: Path | None = None, *, retell: bo
 
 def say_store(settings: "Settings", project: str) -> None:
     note(f"Project {project}, in {settings.place}.")
+    from dreaming.hooks.connecting import other_stores
+
+    for place in other_stores(settings, Path.cwd()):
+        warn(f"The hooks here use {place}, so your agents will not see this. See `dreaming doctor`.")
 
 
 def say_where_memory_is(project: str) -> None:

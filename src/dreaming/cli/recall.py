@@ -117,3 +117,19 @@ def mcp(
 
     connect_as(agent or "mcp").close()  # A bad setting stops the server now, not each call later.
     create_server(Tools(connect_as, agent)).run()
+
+
+def serve_for_hooks(agent: str, folder: str | None) -> None:
+    """The MCP server that `init` sets up. It has the hooks' store, project and user, and elsewhere no tools."""
+    from pathlib import Path
+
+    from dreaming.client import connect as client
+    from dreaming.hooks.folder import HookFolder
+    from dreaming.hooks.start import settings_of
+    from dreaming.mcp_server import Tools, create_server
+
+    def connect_as(name: str) -> "Backend":
+        settings, project = settings_of(HookFolder(Path(str(folder))))
+        return client.connect(project, agent=name, settings=settings, is_agent=True)
+
+    create_server(Tools(connect_as, agent) if folder else None).run()

@@ -14,6 +14,7 @@ from pathlib import Path
 from shlex import quote
 
 from dreaming.errors import BadInput, DreamingError
+from dreaming.places import worktrees
 from dreaming.scope import NAME_LIMIT, git_output, project_of, remote_name
 from dreaming.settings import Settings, save_private
 
@@ -98,6 +99,10 @@ class Checkouts:
                 if one.project in (source, target):
                     one.project, one.doubt = target, ""
 
+    def untold(self, project: str) -> Checkout | None:
+        """A folder of the project with a doubt that nobody has been told."""
+        return next((one for one in self._read() if one.project == project and one.doubt and not one.told), None)
+
     def mark_told(self, checkout: Checkout) -> None:
         with suppress(DreamingError, OSError), self._changing() as checkouts:
             for one in checkouts:
@@ -111,7 +116,7 @@ class Checkouts:
             checkout.project, checkout.doubt = self._decide(seen, checkout.project, others)
             checkout.names, checkout.told = [*(one for one in checkout.names if one != seen.name), seen.name], False
         checkout.folder, checkout.marker = seen.folder, seen.marker
-        checkout.places = sorted({*checkout.places, seen.folder, seen.top, *_worktrees(seen.top)})
+        checkout.places = sorted({*checkout.places, seen.folder, seen.top, *map(str, worktrees(seen.top))})
         checkouts[:] = [*others, checkout]
         return checkout
 
@@ -199,11 +204,6 @@ def _marker(file: Path) -> str:
 
 def _top_of(folder: Path) -> str:
     return git_output(folder, "rev-parse", "--show-toplevel")
-
-
-def _worktrees(top: str) -> list[str]:
-    lines = git_output(top, "worktree", "list", "--porcelain").splitlines()
-    return [str(Path(line.removeprefix("worktree "))) for line in lines if line.startswith("worktree ")]
 
 
 def _digest(text: str) -> str:

@@ -21,6 +21,7 @@ from dreaming.records import (
     DroppedLesson,
     Job,
     Memory,
+    News,
     Page,
     ProjectSettings,
     Purged,
@@ -125,6 +126,15 @@ class Local:
         happened = Event(event, text, output or "", failed)
         return remind(self.runtime, self.scope, self.reach, self._session(session_id), happened, Place(branch, folder))
 
+    @operation("GET /v1/news", AGENT)
+    def news(self) -> News:
+        """What was learned in the last day, what waits for a person, and whether the user's dreams fail."""
+        from dreaming.recall.news import news
+        from dreaming.store.views import asking
+
+        with self.runtime.store.read() as db:
+            return News(**news(asking(db), self.scope, self.runtime.clock()))
+
     @operation("GET /v1/triggers", AGENT)
     def triggered(self) -> Page[Triggered]:
         """The memories that have triggers, from which the hooks give reminders on the user's machine."""
@@ -201,18 +211,28 @@ class Local:
         with self.read() as db:
             return jobs.find(db, job_id)
 
-    def undreamed(self) -> list[str]:
+    def undreamed(self, also: Sequence[str] = ()) -> list[str]:
         from dreaming.store import sessions
 
         with self.runtime.store.read() as db:
-            return sessions.undreamed(db, self.project)
+            return sessions.undreamed(db, self.project, also)
+
+    @operation("GET /v1/dreamed", AGENT, agent=False, offline="Only those that were last dreamed with no model.")
+    def dreamed(self, *, offline: bool = False) -> Page[str]:
+        """The ids of the sessions that can be dreamed again, oldest first. An agent's token finds only its user's."""
+        from dreaming.sessions.again import dreamed
+
+        with self.read() as db:
+            return Page(items=dreamed(db, self.scope, only_own=self.is_agent, offline=offline))
 
     def dream(self, session_id: str, *, again: bool = False) -> "Dream":
         """With `again`, from its first turn, as with a new model."""
-        from dreaming.pipelines.dream import dream, start_again
+        from dreaming.pipelines.dream import dream
+        from dreaming.sessions.again import start_again
 
         if again:
-            start_again(self.runtime, self.project, session_id)
+            with self.runtime.store.write() as db:
+                start_again(db, self.project, session_id)
         return dream(self.runtime, self.project, session_id)
 
     @operation("GET /v1/memories", AGENT, everything=Field(alias="all"))

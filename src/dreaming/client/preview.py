@@ -1,7 +1,7 @@
 """What a dream would do and cost, found out without changing memory."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -51,17 +51,21 @@ class DryRun:
         self._folder.cleanup()
 
 
-def estimate(runtime: Runtime, project: str, files: list[Path]) -> list[Usage]:
+def estimate(runtime: Runtime, project: str, files: list[Path], again: Collection[str] = ()) -> list[Usage]:
     """For each session that would need the model, before anything is stored or sent."""
-    usages = (_usage(runtime, *pending) for pending in _pending(runtime, project, files))
+    usages = (_usage(runtime, *pending) for pending in _pending(runtime, project, files, again))
     return [usage for usage in usages if usage.calls]
 
 
-def _pending(runtime: Runtime, project: str, files: list[Path]) -> Iterator[tuple[Transcript, int]]:
+def _pending(
+    runtime: Runtime, project: str, files: list[Path], again: Collection[str]
+) -> Iterator[tuple[Transcript, int]]:
     """Each session that has turns to dream, with the first of them."""
     with runtime.store.read() as db:
         rows = db.execute(select(SessionRow.id, SessionRow.dreamed_turns).filter_by(project=project))
         dreamed, stored = {row.id: row.dreamed_turns for row in rows}, set(sessions.undreamed(db, project))
+    dreamed |= dict.fromkeys(again, 0)
+    stored.update(again)
     for item in gather(files):
         if isinstance(item, Found) and (start := dreamed.get(item.transcript.id, 0)) < len(item.transcript.turns):
             stored.discard(item.transcript.id)

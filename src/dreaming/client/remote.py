@@ -73,8 +73,12 @@ class Remote:
         times = (turn.at for turn in transcript.turns if turn.at)
         return session_id, max(times, default=ended_at or datetime.now(UTC))
 
-    def dream(self, session_id: str) -> "Dream":
+    def dream(self, session_id: str, *, again: bool = False) -> "Dream":
         """Wait for the server's dream. It was skipped if the last run is the one from before `receive`."""
+        if again:
+            self._earlier_runs[session_id] = self._last_run(session_id)
+            asked = {"project": self.project, "user": self.scope.user, "session_id": session_id}
+            self.server.post("/v1/dream-again", asked)
         job_id = self.session(session_id).job_id
         problem = _wait_for(self.server, job_id) if job_id else None
         result = self.session(session_id)

@@ -22,8 +22,8 @@ class TextFile:
     bom: bytes = b""
 
     @classmethod
-    def read(cls, path: Path) -> "TextFile":
-        if (data := _bytes_of(path)) is None:
+    def read(cls, path: Path, limit: int = SIZE_LIMIT) -> "TextFile":
+        if (data := _bytes_of(path, limit)) is None:
             return cls(path, None)
         bom = next((mark for mark in (codecs.BOM_UTF8, *_WIDE) if data.startswith(mark)), b"")
         try:
@@ -70,7 +70,7 @@ class TextFile:
             fresh.unlink(missing_ok=True)
 
     def _check_unchanged(self) -> None:
-        if _bytes_of(self.path) != self.data:
+        if _bytes_of(self.path, len(self.data or b"") + SIZE_LIMIT) != self.data:
             raise Conflict(f"{self.path} changed meanwhile, so it was left alone. Run the command again.")
 
 
@@ -78,13 +78,13 @@ def _codec(bom: bytes) -> tuple[str, str]:
     return (_WIDE[bom], "surrogatepass") if bom in _WIDE else ("utf-8", "surrogateescape")
 
 
-def _bytes_of(path: Path) -> bytes | None:
+def _bytes_of(path: Path, limit: int) -> bytes | None:
     try:
         size = path.stat().st_size
         if not path.is_file():
             raise BadInput(f"{path} is not a regular file.")
-        if size > SIZE_LIMIT:
-            raise TooLarge(f"{path} has {size:,} bytes, and the limit is {SIZE_LIMIT:,}. Split it.")
+        if size > limit:
+            raise TooLarge(f"{path} has {size:,} bytes, and the limit is {limit:,}. Split it.")
         return path.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
         return None

@@ -18,8 +18,9 @@ from dreaming.errors import (
     ModelError,
     Throttled,
     Unauthorized,
+    Unavailable,
 )
-from dreaming.hooks.folder import HookFolder
+from dreaming.hooks.folder import HookFolder, save_text
 from dreaming.hooks.spool import SpooledSession, forget_old_contexts, spooled_sessions
 from dreaming.hooks.start import settings_of
 from dreaming.scope import Scope
@@ -90,6 +91,8 @@ class _Background:
         except DreamingError as error:
             failure, session.failures = error, session.failures + _is_about_session(error)
             outcome = f"{'was given up' if session.failures >= ATTEMPTS else 'waits for the next hook'}: {error}"
+            if not isinstance(error, ModelError | Unavailable | Unauthorized):  # A start hook finds these itself.
+                save_text(self._home.setback, f"Session {session.session_id} {outcome}")
         if not failure or session.failures >= ATTEMPTS:
             session.done, session.failures = state, 0
         session.keep(self._home)

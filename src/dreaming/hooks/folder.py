@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from dreaming.errors import BadInput, DreamingError
 
 COMMAND = [sys.executable, "-P", "-m", "dreaming", "hook"]
 """With -P, a module in the agent's working folder cannot stand in for one of ours."""
-NOT_INSTALLED = "These hooks are not installed here. Run `dreaming hooks install`."
+NOT_INSTALLED = "These hooks are not installed here. Run `dreaming init`."
 _LOG_LIMIT = 1_000_000
 _KEY_FOR = {"DREAMING_URL": "DREAMING_TOKEN", "OPENAI_BASE_URL": "OPENAI_API_KEY"}
 
@@ -23,16 +24,21 @@ class HookFolder:
         self.folder = folder
         self.profile, self.log_file = folder / "settings.json", folder / "hooks.log"
         self.spool, self.sessions = folder / "spool", folder / "sessions"
+        self.setback = folder / "setback.txt"
+        """What went wrong in the background, until the next session's start has told it."""
 
-    def load(self) -> tuple[dict[str, Any], dict[str, str]]:
+    def load(self, environ: Mapping[str, str] = os.environ) -> tuple[dict[str, Any], dict[str, str]]:
         """What `hooks install` saved, and the environment with its variables filled in.
 
         Some agents hide tokens from their hooks, and one that a desktop starts has no shell's variables.
         """
         if not self.profile.exists():
             raise BadInput(NOT_INSTALLED)
-        profile = json.loads(self.profile.read_bytes())
-        saved, live = dict(profile["variables"]), {name: text for name, text in os.environ.items() if text}
+        try:
+            profile = json.loads(self.profile.read_bytes())
+            saved, live = dict(profile["variables"]), {name: text for name, text in environ.items() if text}
+        except (ValueError, LookupError, TypeError) as error:
+            raise BadInput(f"{self.profile} is damaged. Run `dreaming init` again.") from error
         for address, key in _KEY_FOR.items():
             if address in live and live[address] != saved.get(address):
                 saved.pop(key, None)  # It is for another server.

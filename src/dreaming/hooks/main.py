@@ -8,7 +8,7 @@ from typing import Any
 
 from dreaming.errors import BadInput, DreamingError
 from dreaming.hooks.context import BRIEF, Context
-from dreaming.hooks.folder import NOT_INSTALLED, HookFolder
+from dreaming.hooks.folder import NOT_INSTALLED, HookFolder, save
 
 _UPGRADE = "Dreaming can now remind your agent as it works. To turn that on, run `dreaming hooks install` again."
 
@@ -38,23 +38,29 @@ def _end(home: HookFolder, agent: str) -> None:
 
 
 def _start(home: HookFolder, agent: str) -> None:
+    from dreaming.hooks import health
+
     payload = _payload(home)
     session = session_of(payload, agent)
     event = "SubagentStart" if payload.get("hook_event_name") == "SubagentStart" else "SessionStart"
     context = Context(str(home.folder), agent, payload["session_id"], payload.get("agent_id"))
     if payload.get("source") in ("compact", "clear"):
         context.clear()
-    output: dict[str, Any] = {}
+    text, told = "", []
     try:
+        _follow_move(home, payload)
         # Gemini CLI drops what hooks told it when it resumes.
-        is_briefed = payload.get("source") == "resume" and context.holds(BRIEF) and agent != "gemini-cli"
-        if not is_briefed and (text := _brief(home, session, context)):
-            output["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": text}
-        if event == "SessionStart" and (notice := _prepare_reminders(home, agent)):
-            output["systemMessage"] = notice
+        if not (payload.get("source") == "resume" and context.holds(BRIEF) and agent != "gemini-cli"):
+            text = _brief(home, session, context)
+        if event == "SessionStart":
+            told.append(_prepare_reminders(home, agent))
+            if payload.get("source") != "compact":
+                told.insert(0, health.line(home, agent))
+    except Exception as error:
+        told = [health.fault(home, error, has_brief=bool(text))]
+        raise
     finally:
-        if output:
-            print(json.dumps(output), flush=True)
+        _print(event, text, " ".join(filter(None, told)))
         home.note(session)
         if event == "SessionStart":
             home.wake()
@@ -70,6 +76,21 @@ def brief_again(home: HookFolder, agent: str, payload: dict[str, Any], context: 
         home.log(f"The brief was not given again after a compaction. {error}")
         return ""
     return text
+
+
+def _print(event: str, for_agent: str, for_person: str) -> None:
+    output = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": for_agent}}
+    if for_agent or for_person:
+        print(json.dumps(output | ({"systemMessage": for_person} if for_person else {})), flush=True)
+
+
+def _follow_move(home: HookFolder, payload: dict[str, Any]) -> None:
+    """The repository's own folder says who works in it."""
+    profile = home.load()[0]
+    if not Path(profile["folder"]).is_dir() and isinstance(cwd := payload.get("cwd"), str):
+        from dreaming.places import main_checkout
+
+        save(home.profile, profile | {"folder": str(main_checkout(Path(cwd)))})
 
 
 def _brief(home: HookFolder, session: dict[str, Any], context: Context) -> str:

@@ -44,13 +44,15 @@ def check_server(settings: Settings) -> Check:
     from dreaming.client.server import Server
 
     try:
-        ready = Server(settings.url, settings.token).get("/readyz")
+        server = Server(settings.url, settings.token)
+        ready, who = server.get("/readyz"), server.identity()
     except DreamingError as error:
-        return Check("server", False, str(error), "Check DREAMING_URL and DREAMING_TOKEN.")
+        return Check("server", False, str(error), "Run `dreaming login URL`, or check DREAMING_URL and DREAMING_TOKEN.")
     if ready["status"] != "ok":
         detail = f"{settings.url} accepts sessions, but its Redis is down."
         return Check("server", False, detail, "Run `dreaming doctor` on the server.")
-    return Check("server", True, f"{settings.url} is ready, and takes your token.")
+    bound = f", which is bound to {who.user}" if who and who.user else ""
+    return Check("server", True, f"{settings.url} is ready, and takes your token{bound}.")
 
 
 def check_database(settings: Settings) -> Check:
@@ -116,7 +118,7 @@ def check_redis(settings: Settings) -> Check:
 def check_model(settings: Settings) -> Check:
     """One small request, since only an answer shows that the key, the model and the quota are all good."""
     if settings.offline:
-        remedy = "Set OPENAI_API_KEY or OPENAI_BASE_URL to use a model."
+        remedy = "To use a model, run `dreaming init --model NAME`, or set OPENAI_API_KEY or OPENAI_BASE_URL."
         return Check("model", True, "Offline: lessons are found by rules.", remedy)
     from dreaming.llm.answers import CutOff, parse, schema_of
     from dreaming.llm.chat import Chat

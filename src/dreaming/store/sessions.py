@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import defaultdict, deque
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -94,11 +95,12 @@ def transcript_of(row: SessionRow) -> Transcript | None:
     return codec.decode(row.transcript) if row.transcript else None
 
 
-def undreamed(db: Session, project: str) -> list[str]:
-    waiting = select(SessionRow.id).where(
-        SessionRow.project == project, SessionRow.dreamed_turns < SessionRow.turn_count
+def undreamed(db: Session, project: str, also: Sequence[str] = ()) -> list[str]:
+    """With the sessions in `also`, in the order in which they ended."""
+    wanted = (SessionRow.dreamed_turns < SessionRow.turn_count) | SessionRow.id.in_(also)
+    return list(
+        db.scalars(select(SessionRow.id).filter_by(project=project).where(wanted).order_by(SessionRow.ended_at))
     )
-    return list(db.scalars(waiting.order_by(SessionRow.ended_at)))
 
 
 def _mark(turn: Turn) -> bytes:

@@ -1,11 +1,12 @@
 """Routes for background work and what came of it."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
 from dreaming.jobs.retries import replay
 from dreaming.ops.status import status
 from dreaming.records import Job, Page, ProjectStatus, SessionResult
+from dreaming.sessions.again import queue_again
 from dreaming.store import jobs as queue
 from dreaming.store.projects import names
 from dreaming.vocabulary import Access
@@ -20,6 +21,21 @@ class ReplayRequest(BaseModel):
 
 class Replayed(BaseModel):
     replayed: int
+
+
+class AgainRequest(BaseModel):
+    project: str
+    user: str | None = None
+    session_id: str
+
+
+@router.post("/dream-again", tags=["sessions"], status_code=202)
+def dream_again(visit: Visitor, request: Request, body: AgainRequest) -> Job:
+    """Dream a stored session afresh. No evidence counts twice, and what people decided stays."""
+    backend = visit.project(Access.AGENT, body.project, body.user)
+    job = queue_again(visit.runtime, backend.project, backend.session(body.session_id).id)
+    request.app.state.wake()
+    return job
 
 
 @router.get("/jobs/failed")

@@ -8,9 +8,11 @@ function hook(action, event) {
   const [program, ...words] = [...HOOK.command, action, HOOK.agent, HOOK.folder];
   return new Promise((resolve, reject) => {
     const timeout = action === "start" ? 10000 : 5000;
-    const child = execFile(program, words, { timeout }, (error, output) => (error ? reject(error) : resolve(output)));
+    const done = (error, output) => (error ? reject(error) : resolve(output));
+    const child = execFile(program, words, { timeout, cwd: event.cwd }, done);
     child.stdin.on("error", reject).end(JSON.stringify(event));
   })
-    .then((output) => JSON.parse(output).hookSpecificOutput ?? {})
+    .then(JSON.parse)
+    .then(({ hookSpecificOutput, systemMessage }) => ({ ...hookSpecificOutput, systemMessage }))
     .catch(() => ({}));
 }

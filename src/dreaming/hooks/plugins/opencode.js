@@ -1,14 +1,19 @@
 const TOOLS = ["bash", "edit", "write", "multiedit", "apply_patch"];
 
-export const Dreaming = async ({ directory }) => {
+export const Dreaming = async ({ client, directory }) => {
   // OpenCode builds the system prompt anew for each request, so a session's brief is kept here.
   const briefs = new Map();
 
   const ask = (action, name, session, fields) =>
     hook(action, { hook_event_name: name, session_id: session, cwd: directory, ...fields });
+  const shown = (said) => {
+    const body = { message: said.systemMessage, variant: "info" };
+    if (body.message) client.tui.showToast({ body }).catch(() => {});
+    return said;
+  };
   const briefOf = async (session, source = "startup") => {
     if (!briefs.has(session) || source === "compact") {
-      briefs.set(session, ask("start", "SessionStart", session, { source }));
+      briefs.set(session, ask("start", "SessionStart", session, { source }).then(shown));
     }
     return (await briefs.get(session)).additionalContext;
   };

@@ -10,7 +10,9 @@ export default function (pi) {
       ...fields,
     });
   const start = async (context, source) => {
-    brief = (await ask("start", "SessionStart", context, { source })).additionalContext;
+    const said = await ask("start", "SessionStart", context, { source });
+    brief = said.additionalContext;
+    if (said.systemMessage && context.hasUI) context.ui.notify(said.systemMessage, "info");
   };
   const takeBrief = () => {
     const taken = brief;
