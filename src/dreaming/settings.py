@@ -263,6 +263,8 @@ def _combined(saved: dict[str, str], given: dict[str, str]) -> dict[str, str]:
     for address, companions in _GOES_WITH.items():
         if address in given and given[address].rstrip("/") != saved.get(address, "").rstrip("/"):
             unused.update(companions)
+    if saved.get("DREAMING_MODEL", "").partition(":")[0] in (OFFLINE, "claude-code"):  # They need no address.
+        unused.discard("DREAMING_MODEL")
     if "OPENAI_BASE_URL" in saved and "OPENAI_BASE_URL" not in given:  # Then a key in the environment is OpenAI's.
         given = {name: text for name, text in given.items() if name != "OPENAI_API_KEY"}
     return {name: text for name, text in saved.items() if name not in unused} | given

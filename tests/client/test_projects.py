@@ -8,11 +8,13 @@ from dreaming import Dreaming, Worklog
 from dreaming.client.local import Local
 from dreaming.client.projects import merge_in_store
 from dreaming.errors import BadInput, Forbidden, NotFound
+from dreaming.places import auto_memory_of
 from dreaming.scope import Scope
 from dreaming.store.tables import TABLES
 from dreaming.transcripts.model import Role, Transcript, Turn
 from tests.hooks.conftest import claude_session, write
 from tests.support.checkout import Checkout
+from tests.support.command import agent_folders
 
 RULE = "Always keep weights in grams."
 MILL, FORK = "git@code.example.test:farm/mill.git", "git@code.example.test:ana/mill.git"
@@ -115,7 +117,8 @@ def test_a_merge_keeps_every_row_and_the_old_name_leads_to_the_new(database_url,
     assert edit.text in memory.recall("retired tracker").text
     memory.undo(edit.id)
     memory.purge(session_id="1")
-    assert RULE in memory.session(next(iter(ids_of_sessions(memory)))).worklog["goal"]
+    [left] = ids_of_sessions(memory)
+    assert [change.text for change in memory.session(left).changes] == [RULE]
     for source, error in (("old", BadInput), ("demo", BadInput), ("nowhere", NotFound)):
         with pytest.raises(error):
             merge_in_store(memory.runtime, source, "demo", "tester")
@@ -137,3 +140,17 @@ def test_on_a_server_a_token_follows_a_rename_but_gains_no_other_project(run, se
     run("projects", "merge", project + " renamed", f"{project} other", "--yes")
     with pytest.raises(Forbidden):
         teammate.recall()
+
+
+def test_auto_memory_that_another_repository_shares_is_not_imported(run, tmp_path, monkeypatch):
+    run.environment |= agent_folders(tmp_path / "user")
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", run.environment["CLAUDE_CONFIG_DIR"])
+    rye, oats = (Checkout(tmp_path / name).folder for name in ("рожь", "овёс"))
+    notes = auto_memory_of(rye)
+    assert notes == auto_memory_of(oats)
+    write(notes / "MEMORY.md", "- The rye is milled on Mondays.\n")
+    write(notes.parent / "s.jsonl", claude_session("s", rye, "Hello."))
+    assert "was not imported" in run("sync", ".", cwd=oats).stderr
+    assert run.json("list", cwd=oats) == []
+    run("sync", ".", cwd=rye)
+    assert "Mondays" in run("list", cwd=rye).stdout

@@ -125,7 +125,7 @@ class Backfill:
         self._queue = dict.fromkeys(((backend, one) for one in ids), datetime.min.replace(tzinfo=UTC))
 
     def dream(self) -> int:
-        """Returns the exit code."""
+        """Returns the exit code, which is about the sessions. What a night leaves undone, the next one does."""
         dreams: list[Dream] = []
         for place, (backend, session_id) in enumerate(sorted(self._queue, key=self._queue.__getitem__), 1):
             note(f"Dreaming {place} of {len(self._queue)}: {session_id}")
@@ -141,7 +141,7 @@ class Backfill:
             self._summarize(dreams, nights)
         if self._unread and not dreams:
             return 2
-        return 1 if self._unread or any(one.error for one in dreams) or nights.failed else 0
+        return 1 if self._unread or any(one.error for one in dreams) else 0
 
     def _nights(self, dreams: list[Dream]) -> Nights:
         """What recurs is found only by a night, and a history should not have to wait for one."""
@@ -217,8 +217,8 @@ class Backfill:
             "sessions": read + unread,
             "changes": _changes(dreams),
             "dropped": [dropped for one in dreams for dropped in one.dropped],
-            "nights": nights.results,
-            "usage": sum((one.usage for one in dreams), nights.usage),
+            "usage": sum((one.usage for one in dreams), Usage()),
+            "nights": nights,
             "dry_run": bool(self._dry_run),
         }
 

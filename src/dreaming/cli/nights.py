@@ -23,10 +23,6 @@ class Nights:
     def changes(self) -> list[Change]:
         return [change for night in self.results for change in night.changes]
 
-    @property
-    def failed(self) -> bool:
-        return any(night.error for night in self.results)
-
     def run(self, backend: Backend) -> None:
         """As many passes as it takes to read every observation."""
         began, more = utc_now(), True
@@ -38,7 +34,7 @@ class Nights:
                 note("Your token may not start a nightly pass, so that waits for the server's own.")
                 return
             if night.error:
-                warn(f"Error: {night.error} To finish: dreaming nightly")
+                warn(f"The nightly pass failed: {night.error} To finish: dreaming nightly")
             more = night.more and not night.error
         if isinstance(backend, Local):
             self.usage += _spent(backend, began)

@@ -10,7 +10,8 @@ from dreaming.errors import BadInput
 from dreaming.files import block, lines
 from dreaming.files.disk import TextFile
 from dreaming.files.passages import front_matter
-from dreaming.places import auto_memory_of
+from dreaming.places import auto_memory_of, main_checkout
+from dreaming.transcripts.opening import cwd_of
 
 MEMORY_FILES = ("AGENTS.md", "MEMORY.md", "SKILLS.md")
 SKILLS = ".agents/skills"
@@ -75,9 +76,24 @@ class Folder:
         return [f"memory/{name}" for name in found[-_LOGS_READ:]]
 
     def _auto_memory(self) -> Iterator[Sheet]:
-        for file in sorted(auto_memory_of(self.path).glob("*.md")):
+        files = sorted((kept := auto_memory_of(self.path)).glob("*.md"))
+        if files and (other := _other_owner(kept, self.path)):
+            self.notes.append(
+                f"{kept} was not imported: Claude Code keeps the notes of {other} there, since the two names differ "
+                "only outside A to Z and 0 to 9. Copy what belongs here into AGENTS.md."
+            )
+            return
+        for file in files:
             if sheet := self.open(AUTO_MEMORY + file.name, file):
                 yield sheet
+
+
+def _other_owner(auto_memory: Path, folder: Path) -> str | None:
+    """Another folder whose sessions lie beside these notes, because its path is spelled the same way there."""
+    ours = main_checkout(folder)
+    began = {Path(cwd) for file in auto_memory.parent.glob("*.jsonl") if (cwd := cwd_of(file)) and cwd.isprintable()}
+    others = (one for one in sorted(began) if not main_checkout(one).is_relative_to(ours))
+    return next((str(one) for one in others if auto_memory_of(one) == auto_memory), None)
 
 
 def is_in_claude_projects(path: Path) -> bool:

@@ -1,25 +1,16 @@
 """Finding the past sessions of one repository among all that the agents have kept."""
 
 import hashlib
-import json
 import logging
-import re
-from collections.abc import Iterable, Iterator
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
-from itertools import islice
 from pathlib import Path
-
-import zstandard
 
 from dreaming import places
 from dreaming.errors import BadInput
 from dreaming.scope import git_output, project_of
-
-_CWD = re.compile(rb'"cwd"\s*:\s*"((?:[^"\\]|\\.){1,4000})"')
-_CLINE_TASK = "api_conversation_history.json"
-_CLINE_CWD = re.compile(rb"# Current Work(?:ing|space) Directory \(([^\n]{1,1000}?)\) Files")
-_OPENING_LINES, _LONGEST_LINE = 50, 1_000_000
+from dreaming.transcripts.opening import CLINE_TASK, cwd_of
 
 
 def sessions_of(folder: Path) -> list[Path]:
@@ -41,22 +32,6 @@ def sessions_of(folder: Path) -> list[Path]:
 def codex_session(session_id: str) -> Path | None:
     """Codex may give a hook no path."""
     return next((file for file in _codex_files() if f"-{session_id}.jsonl" in file.name), None)
-
-
-def cwd_of(file: Path) -> str:
-    """The folder that a session began in; empty if its opening names none."""
-    opening: Iterable[bytes]
-
-    with suppress(OSError, ValueError, zstandard.ZstdError), file.open("rb") as stream:
-        if file.suffix == ".zst":
-            with closing(zstandard.ZstdDecompressor().stream_reader(stream)) as plain:
-                opening = [plain.read(_LONGEST_LINE // 10)]
-        else:
-            opening = islice(iter(lambda: stream.readline(_LONGEST_LINE), b""), _OPENING_LINES)
-        pattern = _CLINE_CWD if file.name == _CLINE_TASK else _CWD
-        if found := next(filter(None, map(pattern.search, opening)), None):
-            return str(json.loads(b'"%s"' % found[1]))
-    return ""
 
 
 def _kept_sessions(root: Path) -> Iterator[tuple[Path, str]]:
@@ -81,7 +56,7 @@ def _files_that_name_their_folder() -> Iterator[Path]:
     yield from places.qwen_projects().glob("*/chats/*.jsonl")
     yield from places.copilot_sessions().glob("*/events.jsonl")
     yield from places.droid_sessions().rglob("*.jsonl")
-    yield from (file for tasks in places.cline_tasks() for file in tasks.glob(f"*/{_CLINE_TASK}"))
+    yield from (file for tasks in places.cline_tasks() for file in tasks.glob(f"*/{CLINE_TASK}"))
 
 
 def _opencode_sessions() -> list[tuple[Path, str]]:
