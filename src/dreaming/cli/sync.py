@@ -51,8 +51,8 @@ def _project_of(settings: "Settings", files: "Folder") -> str:
     """An auto-memory folder lies beside the sessions of its repository."""
     from dreaming.client.checkouts import Checkouts
     from dreaming.files.folder import is_in_claude_projects
-    from dreaming.transcripts.opening import cwd_of
     from dreaming.places import auto_memory_of
+    from dreaming.transcripts.opening import cwd_of
 
     if not is_in_claude_projects(files.path):
         return project_here(settings, files.path)
