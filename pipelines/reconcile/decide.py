@@ -56,6 +56,8 @@ def decide(lesson: Lesson, near: Sequence[Neighbour], trust: Trust, now: datetim
     """`near` is closest first."""
     if standing_of(lesson) is Standing.DROPPED:
         return Drop(f"{lesson.basis.sentence}{_why_no_trial(lesson)}")
+    if lesson.signal == "file":  # A line for some paths neither repeats nor contradicts one for others.
+        near = [one for one in near if one.memory.folder == lesson.folder]
     if known := _repeated(near, Status.ACTIVE):
         return _reinforce(lesson, known, trust)
     if not lesson.explicit:

@@ -1,18 +1,18 @@
-"""One sync, as one run that can be undone. It calls no chat model."""
+"""One sync, as one run that can be undone."""
 
 from datetime import UTC, datetime
 
 from sqlalchemy import select
 
-from dreaming.errors import BadInput
+from dreaming.errors import BadInput, ModelError
 from dreaming.files.exchange import Document, Line, Offer, Passage, Reading
-from dreaming.llm.embed import pack
+from dreaming.pipelines.reconcile import embedded, reconcile
 from dreaming.pipelines.reconcile.apply import Applier
 from dreaming.pipelines.sync import offer
 from dreaming.pipelines.sync.blocks import read_back
-from dreaming.pipelines.sync.imports import Importer, ImportJudge, keyed
-from dreaming.pipelines.sync.writer import SyncWriter
-from dreaming.pipelines.types import TEXT_LIMIT, statement
+from dreaming.pipelines.sync.imports import Importer, ImportJudge, keyed, lesson_for
+from dreaming.pipelines.sync.writer import SyncWriter, lesson_of
+from dreaming.pipelines.types import TEXT_LIMIT, Lesson, statement
 from dreaming.redaction import redact
 from dreaming.runtime import Runtime
 from dreaming.scope import Scope
@@ -24,19 +24,29 @@ from dreaming.store.tables.files import LineRow
 def sync(runtime: Runtime, scope: Scope, actor: str, reading: Reading, *, by_agent: bool) -> Offer:
     lines = [_checked(line) for line in reading.lines]
     documents = [_redacted(document, runtime.clock()) for document in reading.documents]
-    vectors = _vectors_of_new(runtime, scope, documents, lines, by_agent)
+    lessons, judge = _new_lessons(runtime, scope, documents, lines, by_agent), ImportJudge(documents)
+    notes = _consult(runtime, scope, lessons, judge)
+    vectors = {lesson.text: lesson.vector for lesson in lessons if lesson.vector}
     with runtime.ledger(scope.project, "sync", actor) as ledger:
-        writer = SyncWriter(ledger, Applier(runtime, ledger, ImportJudge(documents)), vectors, scope, by_agent)
+        writer = SyncWriter(ledger, Applier(runtime, ledger, judge), vectors, scope, by_agent)
         foreign = read_back(writer, lines, documents)
         Importer(writer, reading.checkout, documents).run()
         memories = offer.exports(writer, documents)
         offer.note_exported(writer, memories)
         timezone = projects.settings_of(ledger.db, scope.project, runtime.settings).timezone
-        days = offer.days(ledger.db, scope, timezone)
+        days, emptied = offer.days(ledger.db, scope, timezone)
         changes = views.changes(ledger.db, list(ledger.changes.values()))
     if changes:
         fill_vectors(runtime.store, runtime.embedder, scope.project)
-    return Offer(changes=changes, entries=memories, foreign=foreign, days=days, notes=writer.notes)
+    return Offer(
+        changes=changes,
+        entries=[memory for memory in memories if not memory.paths],
+        scoped=[memory for memory in memories if memory.paths],
+        foreign=foreign,
+        days=days,
+        emptied=emptied,
+        notes=notes + writer.notes,
+    )
 
 
 def _checked(line: Line) -> Line:
@@ -60,14 +70,25 @@ def _redacted(document: Document, now: datetime) -> Document:
     )
 
 
-def _vectors_of_new(
+def _new_lessons(
     runtime: Runtime, scope: Scope, documents: list[Document], lines: list[Line], by_agent: bool
-) -> dict[str, bytes]:
-    """Worked out before the project is locked. Empty if the embedding model cannot be had."""
+) -> list[Lesson]:
+    """What no sync has read yet, with its vectors. It is worked out before the project is locked."""
     with runtime.store.read() as db:
         rows = select(LineRow.key).filter_by(project=scope.project).where(LineRow.by_agent.in_({False, by_agent}))
         known = set(db.scalars(rows))
-    texts = [one.text for each in documents for key, one in keyed(each, scope).items() if key not in known]
-    texts += [line.text for line in lines if line.edited or not line.id]
-    vectors = runtime.embedder.embed(texts) if texts else None
-    return {} if vectors is None else dict(zip(texts, map(pack, vectors), strict=True))
+    passages = [(each, one) for each in documents for key, one in keyed(each, scope).items() if key not in known]
+    lessons = [lesson_for(document, passage, scope, by_agent) for document, passage in passages]
+    typed = [line.text for line in lines if not line.id]
+    lessons += [lesson_of(text, runtime.clock(), scope, by_agent=by_agent) for text in typed]
+    return embedded(runtime.embedder, lessons) if lessons else []
+
+
+def _consult(runtime: Runtime, scope: Scope, lessons: list[Lesson], judge: ImportJudge) -> list[str]:
+    """A person's own lines do not wait for a model that is down. Returns what to tell them."""
+    try:
+        meter = runtime.meter(scope.project, saving=False) if lessons else None
+        reconcile(runtime, meter, scope.project, [lesson for lesson in lessons if not lesson.cold], judge)
+    except ModelError as error:
+        return [f"{error} The new lines were compared without the model, and the next night asks it."]
+    return []

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from dreaming.files.exchange import SHORT, Document, Line
 from dreaming.files.lines import checksum
-from dreaming.pipelines.sync.writer import SyncWriter, lesson_of, stamp_of, too_many
+from dreaming.pipelines.sync.writer import SyncWriter, for_paths, lesson_of, stamp_of, too_many
 from dreaming.pipelines.types import Dropped, Lesson, digest
 from dreaming.store.tables.memory import MemoryRow
 from dreaming.vocabulary import Kind, Op, Status
@@ -55,11 +55,13 @@ def _edited(writer: SyncWriter, line: Line, memory: MemoryRow) -> None:
         hold = "" if _is_current(line, memory) else _MOVED_ON
         writer.change(Op.EDIT, memory, f"A person reworded it in {line.file}.", hold, text=line.text)
     else:
-        _place(writer, line, replace(_lesson(writer, line), hold=_MOVED_ON, kind=Kind(memory.kind)))
+        _place(
+            writer, line, replace(_lesson(writer, line), hold=_MOVED_ON, kind=Kind(memory.kind), folder=memory.folder)
+        )
 
 
 def _typed(writer: SyncWriter, line: Line) -> None:
-    key = f"typed:{digest(line.text)}"
+    key = f"typed:{digest(' '.join([line.text, *line.paths]))}"
     if key not in writer.lines:
         memory_id = _place(writer, line, replace(_lesson(writer, line), explicit=not writer.by_agent))
         writer.record(key, memory_id, typed_in=line.file)
@@ -79,7 +81,7 @@ def _place(writer: SyncWriter, line: Line, lesson: Lesson) -> str:
 
 def _lesson(writer: SyncWriter, line: Line) -> Lesson:
     lesson = lesson_of(line.text, writer.ledger.now, writer.scope, by_agent=writer.by_agent)
-    return replace(lesson, kind=_KINDS.get(line.file.rpartition("/")[2], Kind.CONVENTION))
+    return for_paths(replace(lesson, kind=_KINDS.get(line.file.rpartition("/")[2], Kind.CONVENTION)), line.paths)
 
 
 def _is_current(line: Line, memory: MemoryRow) -> bool:

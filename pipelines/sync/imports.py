@@ -1,14 +1,18 @@
 """People's own text as hand-written memories, which follow when that text changes."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 from rapidfuzz import fuzz, process
 from sqlalchemy import select
 
 from dreaming.files.exchange import Document, Passage
+from dreaming.files.globs import limit_of
+from dreaming.llm.meter import Meter
 from dreaming.pipelines.compare.judge import Finding, Judge, Pair
-from dreaming.pipelines.sync.writer import SIGNAL, SyncWriter, lesson_of, too_many
+from dreaming.pipelines.sync.writer import SIGNAL, SyncWriter, for_paths, lesson_of, too_many
 from dreaming.pipelines.types import Lesson, digest
 from dreaming.scope import Scope
 from dreaming.store.tables.files import FileRow
@@ -30,15 +34,21 @@ class ImportJudge(Judge):
 
     def __init__(self, documents: list[Document]) -> None:
         super().__init__()
-        self._files = defaultdict(set)
+        self._files: dict[str, set[str]] = defaultdict(set)
         for document in documents:
             for passage in document.passages:
                 self._files[passage.text].add(document.name)
         self._logs = {document.name for document in documents if document.log}
 
+    def consult(self, meter: Meter, pairs: Iterable[Pair]) -> None:
+        super().consult(meter, [pair for pair in pairs if not self._are_together(pair)])
+
+    def _are_together(self, pair: Pair) -> bool:
+        return bool(self._files.get(pair.old, set()) & self._files.get(pair.new, set()))
+
     def relate(self, pair: Pair) -> Finding:
         old, new = self._files.get(pair.old), self._files.get(pair.new)
-        if old and new and old & new and (pair.cosine or 1) < _MAY_REPEAT:
+        if self._are_together(pair) and (pair.cosine or 1) < _MAY_REPEAT:
             return _SIDE_BY_SIDE  # Comparing is most of the time that an import takes.
         finding = super().relate(pair)
         if not new or finding.settles(Relation.DUPLICATE, Relation.DISTINCT):
@@ -48,19 +58,22 @@ class ImportJudge(Judge):
         return replace(finding, certain=False)
 
 
-def key_of(text: str, user: str | None) -> str:
-    return f"own:{digest(f'{user or None} {text}')}"
+def key_of(text: str, user: str | None, folder: str | None) -> str:
+    words = f"{user or None} {text}"
+    return "own:" + digest(f"{words}\0{folder}" if folder else words)
 
 
 def keyed(document: Document, scope: Scope) -> dict[str, Passage]:
-    """Two people's personal notes may hold the same line."""
-    return {key_of(one.text, scope.user if document.personal else None): one for one in document.passages}
+    """Two people's personal notes may hold the same line, and so may the rules for two folders."""
+    user, folder = scope.user if document.personal else None, limit_of(document.paths)
+    return {key_of(one.text, user, folder): one for one in document.passages}
 
 
 def lesson_for(document: Document, passage: Passage, scope: Scope, by_agent: bool) -> Lesson:
     lesson = lesson_of(passage.text, document.at, scope, by_agent=by_agent, quote=passage.quote)
     whose = Scope(scope.project, scope.user if document.personal else None)
-    return replace(lesson, kind=passage.kind, reason=passage.reason, scope=whose, handwritten=True, cold=document.log)
+    lesson = replace(lesson, kind=passage.kind, reason=passage.reason, scope=whose, handwritten=True, cold=document.log)
+    return for_paths(lesson, document.paths)
 
 
 class Importer:
@@ -114,7 +127,8 @@ class Importer:
             hold = doubt or _reason_to_ask(document, key, memory)
             if match := process.extractOne(memory.text, came, scorer=fuzz.ratio, score_cutoff=_REWORDED):
                 reason = f"A person reworded its line in {document.name}."
-                self._writer.change(Op.EDIT, memory, reason, hold, text=came.pop(match[2]))
+                moved = self._new_paths(document, match[2], memory)
+                self._writer.change(Op.EDIT, memory, reason, hold, text=came.pop(match[2]), **moved)
                 self._writer.record(match[2], memory.id)
                 self._writer.record(key, memory.id, removed_in=self._checkout)
             else:
@@ -123,6 +137,15 @@ class Importer:
             self._remove(document, key, memory, hold or too_many(len(removed), len(before)))
         for key in came.keys() & lines.keys():
             self._restore(document, key, doubt)
+
+    def _new_paths(self, document: Document, key: str, memory: MemoryRow) -> dict[str, Any]:
+        """What changes in a memory whose rule file now names other paths."""
+        scope = self._writer.scope
+        lesson = lesson_for(document, keyed(document, scope)[key], scope, self._writer.by_agent)
+        if lesson.folder == memory.folder:
+            return {}
+        others = [one for one in memory.triggers if one["on"] != "path"]
+        return {"folder": lesson.folder, "triggers": others + [one.model_dump() for one in lesson.triggers]}
 
     def _vanished(self, before: list[str]) -> list[tuple[str, MemoryRow]]:
         """The active memories that no file has a line for any more."""
@@ -151,7 +174,7 @@ class Importer:
             hold = doubt or ("" if line.removed_in == self._checkout else _OLD_COPY)
             reason = f"Its line is back in {document.name}."
             self._writer.change(Op.RESTORE, memory, reason, hold, status=Status.ACTIVE)
-        if memory.status == Status.ARCHIVED or key_of(memory.text, memory.user) == key:
+        if memory.status == Status.ARCHIVED or key_of(memory.text, memory.user, memory.folder) == key:
             self._writer.record(key, memory.id)
 
 
@@ -159,7 +182,7 @@ def _reason_to_ask(document: Document, key: str, memory: MemoryRow) -> str:
     """One person's private notes do not decide about what the team has learned."""
     if document.private and (memory.signal != SIGNAL or memory.support > 1 or memory.pinned):
         return _NOT_ONLY
-    return _CHANGED if memory.signal == SIGNAL and key_of(memory.text, memory.user) != key else ""
+    return _CHANGED if memory.signal == SIGNAL and key_of(memory.text, memory.user, memory.folder) != key else ""
 
 
 def _is_later(document: Document, row: FileRow, state: str) -> bool:

@@ -1,17 +1,21 @@
-"""What a sync may write: the project's shared hot memories, and the WORKLOGs of the user's latest sessions."""
+"""What a sync may write: the project's shared memories, and the WORKLOGs of the user's latest sessions."""
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import groupby
 from zoneinfo import ZoneInfo
 
-from rapidfuzz import fuzz
+from rapidfuzz import fuzz, process
 from sqlalchemy import or_, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, defer
 
+from dreaming.files import globs
 from dreaming.files.exchange import DayLog, Document, Export
+from dreaming.pipelines.signals.statements import is_off_the_record
 from dreaming.pipelines.sync.blocks import EXPORTED
 from dreaming.pipelines.sync.imports import keyed
 from dreaming.pipelines.sync.writer import SyncWriter, stamp_of
+from dreaming.pipelines.verify.worklog import fit_to_serve
 from dreaming.scope import Scope
 from dreaming.store.sessions import CHECKPOINT
 from dreaming.store.tables.files import LineRow
@@ -21,18 +25,24 @@ from dreaming.vocabulary import Kind, Origin, State, Status, Tier
 from dreaming.worklog import Worklog
 
 DAYS, SESSIONS = 7, 200
+_UNSERVED = (Status.PROPOSED, Status.REJECTED, Status.RETRACTED, Status.VOID)
+_MOST_UNSERVED = 300
 _WELL_SUPPORTED = 3
 """More support does not move a line, or every session would reorder the file."""
 
 
 def exports(writer: SyncWriter, documents: list[Document]) -> list[Export]:
-    """Less those that the folder's own text holds already."""
+    """The memories of the brief and those for some paths, except what people's own text in the folder says already.
+
+    A file outlives a branch and a date, so a memory that is limited to either stays out.
+    """
     keys = (key for one in documents if not one.private for key in keyed(one, writer.scope))
     written = {writer.lines[key].memory_id for key in keys if key in writer.lines}
     db, project = writer.ledger.db, writer.scope.project
-    shared = {"project": project, "user": None, "agent": None}
-    hot = select(MemoryRow).filter_by(status=Status.ACTIVE, tier=Tier.HOT, **shared)
-    rows = sorted((row for row in db.scalars(hot) if row.id not in written), key=_importance, reverse=True)
+    shared = select(MemoryRow).filter_by(project=project, status=Status.ACTIVE, trial=False, user=None, agent=None)
+    lasting = shared.filter_by(branch=None, until=None).where(MemoryRow.tier != Tier.COLD)
+    rows = [row for row in db.scalars(lasting.options(defer(MemoryRow.vector))) if row.id not in written]
+    rows = [row for row in rows if row.tier == Tier.HOT or (not row.handwritten and _paths_of(row))]
     vouched = _vouched(db, project)
     typed = {row.memory_id: row.typed_in for row in writer.lines.values() if row.typed_in and not row.by_agent}
     return [
@@ -43,9 +53,16 @@ def exports(writer: SyncWriter, documents: list[Document]) -> list[Export]:
             kind=Kind(row.kind),
             vouched=row.pinned or row.id in vouched,
             typed_in=typed.get(row.id, ""),
+            paths=_paths_of(row),
         )
-        for row in rows
+        for row in sorted(rows, key=_importance, reverse=True)
     ]
+
+
+def _paths_of(row: MemoryRow) -> tuple[str, ...]:
+    """A memory of the brief is for every task, whatever its triggers."""
+    triggers = [one["text"] for one in row.triggers if one["on"] == "path" and not one.get("off")]
+    return globs.of_memory(row.folder, [] if row.tier == Tier.HOT else triggers)
 
 
 def note_exported(writer: SyncWriter, memories: list[Export]) -> None:
@@ -66,44 +83,59 @@ def _vouched(db: Session, project: str) -> set[str]:
     return {*db.scalars(approved.where(ChangeRow.decided_by.is_not(None))), *db.scalars(given)}
 
 
-def days(db: Session, scope: Scope, timezone: str) -> list[DayLog]:
-    """Oldest first. A session that is only a checkpoint is private to its agent."""
+def days(db: Session, scope: Scope, timezone: str) -> tuple[list[DayLog], list[str]]:
+    """The latest days, oldest first, and those with nothing left to tell. A checkpoint is private to its agent."""
     row = SessionRow
     ours = select(row).where(
         row.project == scope.project,
-        row.summary != "",
+        row.dreamed_at.is_not(None),
         row.format != CHECKPOINT,
         or_(row.user.is_(None), row.user == scope.user),
     )
     sessions = db.scalars(ours.order_by(row.ended_at.desc(), row.id).limit(SESSIONS)).all()
-    quotes = _lesson_quotes(db, scope.project, [session.id for session in sessions])
-    by_day = defaultdict(list)
-    for session in reversed(sessions):
-        ended = session.ended_at.astimezone(ZoneInfo(timezone))
-        worklog = _without_lessons(Worklog.model_validate(session.worklog), quotes[session.id])
-        if worklog.summary():
-            by_day[f"{ended:%Y-%m-%d}"].append((f"{ended:%H:%M} {session.agent or ''}".strip(), worklog))
-    whole = sorted(by_day)[len(sessions) == SESSIONS and len(by_day) > 1 :]
-    return [DayLog(day=day, sessions=by_day[day]) for day in whole[-DAYS:]]
+    lessons, unserved = _lessons(db, scope.project, [session.id for session in sessions]), _unserved(db, scope.project)
+    zone, logs, emptied = ZoneInfo(timezone), [], []
+    by_day = [(day, list(same)) for day, same in groupby(sessions, lambda one: one.ended_at.astimezone(zone).date())]
+    for day, same in by_day[:-1] if len(sessions) == SESSIONS and len(by_day) > 1 else by_day:  # The last may be cut.
+        told = [
+            (f"{one.ended_at.astimezone(zone):%H:%M} {one.agent or ''}".strip(), worklog)
+            for one in reversed(same)
+            if (worklog := _without(Worklog.model_validate(one.worklog or {}), lessons[one.id], unserved)).summary()
+        ]
+        if not told:
+            emptied.append(day.isoformat())
+            continue
+        logs.append(DayLog(day=day.isoformat(), sessions=told))
+        if len(logs) == DAYS:
+            break
+    return logs[::-1], emptied
 
 
-def _lesson_quotes(db: Session, project: str, sessions: list[str]) -> dict[str, list[str]]:
-    said = select(EvidenceRow.session_id, EvidenceRow.quote, MemoryRow.text).join(MemoryRow)
+def _lessons(db: Session, project: str, sessions: list[str]) -> dict[str, list[str]]:
+    """By session. A lesson has its own file, or is personal, unreviewed or forgotten."""
+    said = select(EvidenceRow.session_id, EvidenceRow.quote, EvidenceRow.origin, MemoryRow.text).join(MemoryRow)
     ours = said.where(EvidenceRow.project == project, EvidenceRow.session_id.in_(sessions))
     found: dict[str, list[str]] = defaultdict(list)
-    for session_id, quote, text in db.execute(ours.where(EvidenceRow.origin != Origin.TOOL)):
-        found[session_id] += [quote, text]
+    for session_id, quote, origin, text in db.execute(ours):
+        found[session_id] += [text] if origin == Origin.TOOL else [quote, text]
     return found
 
 
-def _without_lessons(worklog: Worklog, lessons: Sequence[str]) -> Worklog:
-    """A lesson has its own file, or is personal, unreviewed or forgotten. Constraints are mostly such."""
+def _unserved(db: Session, project: str) -> list[str]:
+    """What waits, is on trial or was turned down. Any session may have repeated it."""
+    held = or_(MemoryRow.status.in_(_UNSERVED), MemoryRow.trial & (MemoryRow.status == Status.ACTIVE))
+    texts = select(MemoryRow.text).filter_by(project=project).where(held)
+    return list(db.scalars(texts.order_by(MemoryRow.changed_at.desc()).limit(_MOST_UNSERVED)))
+
+
+def _without(worklog: Worklog, lessons: Sequence[str], unserved: Sequence[str]) -> Worklog:
+    """An older release stored WORKLOGs unchecked, and a person may have decided since. Constraints are mostly rules."""
 
     def kept(item: str) -> str:
-        for lesson in lessons:
+        for lesson in (*lessons, *unserved):
             item = item.replace(lesson, "")
-        repeats = any(fuzz.partial_ratio(item.lower(), lesson.lower()) >= 85 for lesson in lessons)
-        return "" if repeats or not any(map(str.isalnum, item)) else item.strip()
+        repeats = process.extractOne(item, lessons, scorer=fuzz.partial_ratio, processor=str.lower, score_cutoff=85)
+        return "" if repeats or is_off_the_record(item) else item
 
     lists = {name: list(filter(None, map(kept, items))) for name, items in worklog.sections()}
-    return Worklog(goal=kept(worklog.goal), **lists | {"constraints": []})
+    return fit_to_serve(Worklog(goal=kept(worklog.goal), **lists | {"constraints": []}), unserved)

@@ -1,14 +1,17 @@
 """One sync's writes, and its record of which lines have been dealt with, so that each acts once."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import select
 
+from dreaming.files import globs
 from dreaming.pipelines.policy import Basis
 from dreaming.pipelines.reconcile.apply import Applier
 from dreaming.pipelines.types import Dropped, Lesson, digest
+from dreaming.records import Trigger
 from dreaming.scope import Scope
 from dreaming.store.ledger import Ledger
 from dreaming.store.operations import Quote, edit_of
@@ -71,6 +74,14 @@ def lesson_of(text: str, at: datetime, scope: Scope, *, by_agent: bool, quote: s
     shared = Scope(scope.project)
     basis, hold = (Basis.AGENT, AGENT) if by_agent else (Basis.STATED, "")
     return Lesson(text, Kind.CONVENTION, origin, basis, SIGNAL, at, shared, (said,), hold=hold, always=True)
+
+
+def for_paths(lesson: Lesson, paths: Sequence[str]) -> Lesson:
+    """It holds only there. A rule, though not a mere fact, is also told when a file there is edited."""
+    if not (folder := globs.limit_of(paths)):
+        return lesson
+    triggers = tuple(Trigger(on="path", text=path) for path in globs.tidy(paths) if lesson.kind is not Kind.FACT)
+    return replace(lesson, folder=folder, triggers=triggers, always=False)
 
 
 def too_many(gone: int, among: int) -> str:

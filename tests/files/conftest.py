@@ -12,8 +12,8 @@ class Place:
         self.path, self.memory = path, memory
         path.mkdir(parents=True, exist_ok=True)
 
-    def sync(self, memory=None):
-        synced = sync(memory or self.memory, Folder(self.path))
+    def sync(self, memory=None, **options):
+        synced = sync(memory or self.memory, Folder(self.path), **options)
         assert synced.errors == []
         return synced
 
@@ -34,6 +34,9 @@ class Place:
     def delete_lines(self, name, words):
         assert words in self[name]
         self[name] = "".join(row for row in self[name].splitlines(keepends=True) if words not in row)
+
+    def holding(self, words):
+        return sorted(name for name, data in self.files().items() if words.encode() in data)
 
     def files(self):
         found = (file for file in self.path.rglob("*") if file.is_file() and ".git" not in file.parts)

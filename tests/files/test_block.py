@@ -11,6 +11,7 @@ from dreaming.files.disk import TextFile
 from dreaming.files.lines import Item
 from dreaming.transcripts.speakers import without_echo
 
+TITLE = lines.TITLES["MEMORY.md"]
 ID = "m0123456789abcde"
 TRICKS = [
     *("\n", "\r", "\r\n", "\u2028", "\x0c", " ", "`", "``", "```", "\\", "*", "- ", "#", "<br>", "é", "word"),
@@ -30,13 +31,13 @@ own_bytes = st.lists(
 
 def rows_for(*texts):
     written = [lines.escape(text) for text in texts]
-    return lines.render(lines.TITLES["MEMORY.md"], [Item(one, ID, "1", lines.checksum(one)) for one in written], 0, {})
+    return lines.render([Item(one, ID, "1", lines.checksum(one), TITLE) for one in written], 0, {})
 
 
 @given(entry_texts, entry_texts)
 def test_no_text_breaks_out_of_its_line_or_the_block(first, second):
     text = block.split("before\n", "f").around(rows_for(first, second)) + "after\n"
-    items, listed = lines.parse(block.split(text, "f").rows)
+    items, listed = lines.parse(block.split(text, "f").rows, TITLE)
     assert [(item.id, item.edited) for item in items] == [(ID, False)] * 2
     assert listed == {ID[-6:]: "1"}
     assert len(text.splitlines()) == len(rows_for("a", "b")) + 3
@@ -101,13 +102,13 @@ def test_damage_is_named_with_its_line(text, fault):
 def test_a_formatter_changes_nothing():
     text = "\n".join(rows_for("Keep the *old* importer until the spring release is out.", "Tag every release."))
     formatted = text.replace("- Keep", "* Keep").replace("*old*", "_old_").replace(" the spring", "\n  the spring")
-    items, _ = lines.parse(block.split(formatted.replace("release. <!--", "release.\n  <!--"), "f").rows)
+    items, _ = lines.parse(block.split(formatted.replace("release. <!--", "release.\n  <!--"), "f").rows, TITLE)
     assert [(item.id, item.edited) for item in items] == [(ID, False)] * 2
 
 
 def test_a_reworded_title_is_no_entry():
     text = "\n".join(rows_for("Tag every release.")).replace(lines.TITLES["MEMORY.md"], "## What we have all learned")
-    assert [item.text for item in lines.parse(block.split(text, "f").rows)[0]] == ["Tag every release."]
+    assert [item.text for item in lines.parse(block.split(text, "f").rows, TITLE)[0]] == ["Tag every release."]
 
 
 def test_a_file_that_changed_since_it_was_read_is_left_alone(tmp_path):

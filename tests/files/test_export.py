@@ -6,26 +6,26 @@ from dreaming.transcripts.gather import Found, gather
 from dreaming.transcripts.read import read_payload
 from dreaming.vocabulary import Kind
 from tests.files.conftest import Place
-from tests.support.model import WORKLOG, lesson
 from tests.support.sessions import assistant, dream, human, session, texts
 
 RULE = "Never edit the files under vendor/."
 FACT = "The staging database listens on port 6543."
 STYLE = "Use tabs for indentation in Go templates."
+LOADED = ["AGENTS.md", "GEMINI.md"]
 STEPS = "To cut a release:\n1. Bump the version.\n2. Push the tag."
 
 
-def holding(place, words):
-    return [name for name, data in place.files().items() if words.encode() in data]
-
-
-def test_each_fact_goes_to_one_file_and_a_second_sync_changes_nothing(place, memory):
+def test_each_fact_has_one_home_and_a_second_sync_changes_nothing(place, memory):
     for text in (RULE, FACT, STYLE):
         memory.remember(text)
     memory.remember(STEPS, kind=Kind.PROCEDURE)
-    assert len(place.sync().written) == 4
-    assert [holding(place, text) for text in (RULE, FACT, STYLE)] == [["AGENTS.md"], ["MEMORY.md"], ["SKILLS.md"]]
-    [skill] = holding(place, "Push the tag")
+    assert len(place.sync().written) == 5
+    assert [place.holding(text) for text in (RULE, FACT, STYLE)] == [
+        LOADED,
+        [*LOADED, "MEMORY.md"],
+        [*LOADED, "SKILLS.md"],
+    ]
+    [skill] = place.holding("Push the tag")
     assert skill.startswith(".agents/skills/to-cut-a-release")
     assert f"\nname: {skill.split('/')[2]}\ndescription: " in place[skill]
     again = place.sync()
@@ -53,14 +53,14 @@ def test_personal_private_and_pending_entries_stay_out(place, open_memory):
     assert place.sync(own).written == []
 
 
-def test_a_learned_rule_reaches_agents_md_only_when_a_person_vouches(place, memory):
+def test_a_learned_rule_stands_among_the_rules_only_when_a_person_vouches(place, memory):
     dream(memory, session("s1", human("From now on, never touch the billing folder."), assistant("Understood.")))
     place.sync()
-    assert holding(place, "billing") == ["MEMORY.md"]
+    assert place.holding("billing") == [*LOADED, "MEMORY.md"] and "## Rules" not in place["AGENTS.md"]
     memory.mark(memory.memories().items[0].id, "pin")
     synced = place.sync()
-    assert (holding(place, "billing"), synced.changes) == (["AGENTS.md"], [])
-    assert "Claude Code does not read AGENTS.md" in synced.notes[0]
+    assert (place.holding("billing"), synced.changes) == (LOADED, [])
+    assert "## Lessons" not in place["AGENTS.md"]
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def test_a_file_that_is_full_of_its_own_text_gets_no_block(place, memory):
     place["MEMORY.md"] = "<!-- x -->\n" * 230
     memory.remember(FACT)
     synced = place.sync()
-    assert synced.written == [] and "1 of 1 memories were left out" in synced.notes[0]
+    assert place.holding(FACT) == LOADED and "1 of 1 memories were left out" in synced.notes[0]
 
 
 def test_links_and_modes_are_kept(place, memory, tmp_path):
@@ -104,39 +104,19 @@ def test_links_and_modes_are_kept(place, memory, tmp_path):
     synced = place.sync()
     assert (place.path / "AGENTS.md").is_symlink() and RULE in target.read_text()
     assert target.stat().st_mode & 0o777 == 0o640 and stranger.read_text() == "export A=1\n"
-    assert len(synced.changes) == 1 and not any("Claude Code" in note for note in synced.notes)
+    assert len(synced.changes) == 1 and target.read_text().count(RULE) == 1
 
 
 def test_a_damaged_file_stops_the_sync_before_anything_changes(place, memory):
     memory.remember(FACT)
     place["CLAUDE.md"] = "- Invoices are kept for ten years.\n"
-    place["AGENTS.md"] = "<<<<<<< HEAD\n- a\n=======\n- b\n>>>>>>> main\n"
-    before = place.files()
-    with pytest.raises(BadInput, match=r"AGENTS\.md line 1 has a merge conflict"):
-        place.sync()
-    assert place.files() == before and texts(memory) == [FACT]
-
-
-def test_logs_hold_the_work_but_no_lesson_and_an_edited_one_is_left_alone(place, open_memory, model):
-    memory, wish = open_memory(user="kim"), "I prefer replies without any emoji."
-    worklog = WORKLOG | {"goal": "Mend the importer.", "done": [wish, "Added a retry."], "next": ["Ship it."]}
-    model.queue = [{"worklog": worklog, "lessons": [lesson(wish, wish, whom="person")]}]
-    dream(memory, session("s1", human(f"Mend the importer. {wish}"), assistant("Done.")))
-    place.sync(memory)
-    assert sorted(holding(place, "Added a retry")) == ["WORKLOG.md", "memory/2026-03-02.md"]
-    assert holding(place, "emoji") == []
-    place.replace("WORKLOG.md", "Ship it.", "Ship it on Monday.")
-    assert "WORKLOG.md was left alone" in place.sync(memory).notes[0]
-    assert "Monday" in place["WORKLOG.md"]
-
-
-def test_echo_of_our_files_adds_no_entry_and_no_support(place, memory):
-    dream(memory, session("s1", human("Fix the cart. From now on, always run the linter first."), assistant("Fixed.")))
+    place["AGENTS.md"] = "def test_echo_of_our_files_adds_no_entry_and_no_support(place, memory):
+    dream(memory, session("s1", human("From now on, always run the linter first."), assistant("Fixed the cart.")))
     memory.remember(RULE)
     memory.remember(STEPS, kind=Kind.PROCEDURE)
     place.sync()
     before, pasted = memory.memories().items, "\n".join(data.decode() for data in place.files().values())
-    assert len(place.files()) == 5
+    assert len(place.files()) == 6
     for number in range(20):
         messages = [{"role": role, "content": f"Copy {number}.\n{pasted}"} for role in ("user", "assistant")]
         assert dream(memory, read_payload(messages)[0]).status == "dreamed"
@@ -161,7 +141,7 @@ def test_a_purged_entry_leaves_the_file(place, memory):
     dream(memory, session("s1", human("From now on, never touch the billing folder."), assistant("Understood.")))
     place.sync()
     memory.purge(session_id="s1")
-    assert place.did() == [] and holding(place, "billing") == []
+    assert place.did() == [] and place.holding("billing") == []
 
 
 def test_a_missing_folder_is_named(tmp_path):

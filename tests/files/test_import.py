@@ -6,8 +6,10 @@ from dreaming.client.sync import sync
 from dreaming.files.folder import Folder
 from dreaming.files.passages import passages
 from dreaming.places import auto_memory_of
+from dreaming.transcripts.read import read_file
 from tests.files.conftest import Place
 from tests.support.checkout import Checkout
+from tests.support.model import error, pairs_in
 from tests.support.sessions import assistant, dream, human, session, texts
 
 NOTES = """# CLAUDE.md
@@ -67,6 +69,37 @@ def test_passages_stand_alone_and_scaffolding_is_skipped():
         "Releasing: 1. Bump the version. 2. Push the tag.",
         "Owners: Folder: `billing/`; Team: Payments",
     ]
+
+
+@pytest.mark.parametrize("bullet", ["• ", "•\t", "•", "◦ ", "-\xa0", "*\u202f", "•\xa0", "  • "])
+def test_a_word_processors_bullets_read_like_markdowns(place, memory, bullet):
+    typed = "".join(f"{bullet}{item}\n" for item in (INVOICES, RELAY))
+    assert [one.text for one in passages(f"##\xa0Notes\n{typed}")] == [INVOICES, RELAY]
+    memory.remember(LOGS)
+    place.sync()
+    place.replace("AGENTS.md", "<!-- dreaming:end", f"{typed}<!-- dreaming:end")
+    place.sync()
+    assert sorted(texts(memory)) == [INVOICES, LOGS, RELAY]
+    place["2026-02-03.md"] = f"# 2026-02-03\n{typed.replace('  ', '')}"
+    assert len(read_file(place.path / "2026-02-03.md")[0].turns) == 2
+
+
+def test_the_model_judges_an_import_against_memory(place, memory, model):
+    known = memory.remember("Invoices must be retained for a decade.").memory_id
+    place["CLAUDE.md"], model.relation = bullets("Invoices are retained for a decade, as the law demands."), "distinct"
+    assert place.did() == [("add", "applied")]
+    assert [pair["old"] for pair in pairs_in(model.requests[-1])] == [memory.memory(known).text]
+    place["AGENTS.md"], model.relation = bullets("Invoices must not be retained past a year."), "conflict"
+    assert place.did() == [("add", "applied"), ("supersede", "pending")]
+    asked = len(model.requests)
+    assert place.did() == [] and len(model.requests) == asked
+
+
+def test_an_import_goes_through_when_the_model_refuses(place, memory, model):
+    memory.remember(RELAY)
+    place["CLAUDE.md"], model.queue = bullets("The mail relay needs a password."), [error(401, "bad key")]
+    synced = place.sync()
+    assert len(texts(memory)) == 2 and "compared without the model" in synced.notes[0]
 
 
 def test_an_import_is_hand_written_costs_no_call_and_is_not_learned_again(place, memory, model):

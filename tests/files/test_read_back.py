@@ -127,7 +127,7 @@ def test_through_a_server_an_agents_token_only_proposes(tmp_path, place, memory,
         cli.environment["DREAMING_TOKEN"] = service.issue("agent", "demo")
         proposed = cli.json("sync", ".")
         assert [change["state"] for change in proposed["changes"]] == ["pending"] * 3
-        assert proposed["written"] == [str(place.path / "MEMORY.md")] and texts(memory) == [RELAY, PORT]
+        assert place["MEMORY.md"] != edited and texts(memory) == [RELAY, PORT]
         place["MEMORY.md"], cli.environment["DREAMING_TOKEN"] = edited, service.token
         assert "3 applied" in cli("sync", ".").stdout
         assert texts(memory) == [MOVED, "Invoices are kept for ten years."]

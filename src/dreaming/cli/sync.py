@@ -27,6 +27,9 @@ def sync(
         Path, typer.Argument(metavar="[DIR]", help="A repository, or Claude Code's auto-memory folder.")
     ] = Path(),
     project: Project = None,
+    share_logs: Annotated[
+        bool, typer.Option("--share-logs", help="Let git see WORKLOG.md and the daily logs, which tell of your work.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Write memory to a folder's Markdown files, and read back what people wrote there.
@@ -40,7 +43,7 @@ def sync(
 
     settings, files = Settings.load(), Folder(folder)
     backend = connect(_project_of(settings, files) if project is None else project, writes=True)
-    synced = sync(backend, files, shared=bool(settings.url))
+    synced = sync(backend, files, shared=bool(settings.url), share_logs=share_logs)
     for text in (*synced.notes, *(f"Error: {error}" for error in synced.errors)):
         warn(text)
     answer(synced, as_json, lambda _: _show(synced, backend.project))

@@ -1,6 +1,5 @@
 """Syncing a folder: read every file, tell the store, and write what it offers."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -8,7 +7,7 @@ from dataclasses import dataclass, field
 from dreaming.client.backend import Backend
 from dreaming.errors import BadInput, Conflict
 from dreaming.files.export import memory_files
-from dreaming.files.folder import MEMORY_FILES, WORKLOG, Folder, Sheet
+from dreaming.files.folder import SKILLS, Folder, Sheet
 from dreaming.files.logs import log_files
 from dreaming.files.reading import read
 from dreaming.records import Change
@@ -23,11 +22,15 @@ class Synced:
     """One for each file that could not be written."""
 
 
-def sync(backend: Backend, folder: Folder, *, shared: bool = False) -> Synced:
+def sync(backend: Backend, folder: Folder, *, shared: bool = False, share_logs: bool = False) -> Synced:
     """In a store that is `shared`, personal notes need a user to belong to."""
     offer = backend.sync(read(folder, keep_personal=bool(backend.scope.user) or not shared))
     synced = Synced(offer.changes)
-    texts = [*memory_files(folder, offer), *log_files(folder, offer.days, backend.scope.user or "")]
+    texts = list(memory_files(folder, offer))
+    try:
+        texts += log_files(folder, offer, backend.scope.user or "", share=share_logs)
+    except (BadInput, Conflict) as error:
+        synced.errors.append(f"No log was written. {error}")
     for sheet, text in texts:
         try:
             synced.written += [str(sheet.file.path)] if _write(sheet, text) else []
@@ -39,20 +42,13 @@ def sync(backend: Backend, folder: Folder, *, shared: bool = False) -> Synced:
 
 def _write(sheet: Sheet, text: str) -> bool:
     changed = sheet.file.write(text)
-    if changed and not text and sheet.name not in (*MEMORY_FILES, WORKLOG):
+    if changed and not text and sheet.name.startswith(SKILLS):
         with suppress(OSError):  # The skill's folder holds a person's files too.
             sheet.file.path.parent.rmdir()
     return changed
 
 
 def _advice(folder: Folder, written: list[str]) -> Iterator[str]:
-    agents = folder.path / "AGENTS.md"
-    if str(agents) not in written or not agents.exists():
-        return
-    imported = any(
-        re.search(r"(?:^|\s)@\S*AGENTS\.md", sheet.file.text) for sheet in folder.sources if "CLAUDE" in sheet.name
-    )
-    if not imported and (folder.path / "CLAUDE.md").resolve() != agents.resolve():
-        yield "Claude Code does not read AGENTS.md. Add @AGENTS.md to CLAUDE.md, or run `dreaming hooks install`."
-    if (folder.path / "AGENTS.override.md").exists():
-        yield "Codex reads AGENTS.override.md in place of AGENTS.md, so it does not see these rules there."
+    agents, claude = folder.targets.get("AGENTS.md"), folder.targets.get("CLAUDE.md")
+    if agents and agents.file.data is None and str(agents.file.path) in written and claude and claude.parts.own.strip():
+        yield "AGENTS.md is new, and pi and OpenCode load it in place of CLAUDE.md. Move there what they must know."

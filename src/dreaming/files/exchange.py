@@ -10,6 +10,8 @@ from dreaming.worklog import Worklog
 
 Name = Annotated[str, Field(max_length=500, pattern=r"^[^\x00]*$")]
 Tag = Annotated[str, Field(max_length=64, pattern=r"^[\w-]*$")]
+Paths = Annotated[tuple[Name, ...], Field(max_length=64)]
+"""Globs from the top of the folder. None at all means every path."""
 SHORT = 6
 """The end of an id that stands for it in a block's list of lines."""
 
@@ -36,6 +38,7 @@ class Document(Record):
     personal: bool = False
     """What it says is only for that person."""
     log: bool = False
+    paths: Paths = ()
 
 
 class Line(Record):
@@ -47,6 +50,7 @@ class Line(Record):
     """The memory's state when the line was written."""
     text: str = ""
     edited: bool = False
+    paths: Paths = ()
 
 
 class Reading(Record):
@@ -64,6 +68,7 @@ class Export(Record):
     vouched: bool
     """A person approved it, pinned it or gave it to `remember`."""
     typed_in: str = ""
+    paths: Paths = ()
 
 
 class DayLog(Record):
@@ -80,3 +85,7 @@ class Offer(Record):
     """The ids, whole or short, that some other store or project wrote."""
     days: list[DayLog]
     notes: list[str]
+    scoped: list[Export] = Field(default_factory=list)
+    """Those for some paths. They stand apart, or a client that knows no paths would write them as rules for all."""
+    emptied: list[str] = Field(default_factory=list)
+    """The days whose sessions have nothing left that a log may hold."""

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,7 +10,8 @@ from dreaming.files import block, lines
 from dreaming.files.exchange import SHORT, Export, Offer
 from dreaming.files.folder import MEMORY_FILES, SKILLS, Folder, Sheet
 from dreaming.files.lines import Item
-from dreaming.files.placement import SKILL, home_of
+from dreaming.files.placement import SKILL, Plan, home_of
+from dreaming.files.rules import FORMS
 
 
 class Limit(NamedTuple):
@@ -19,22 +19,37 @@ class Limit(NamedTuple):
     size: int
 
 
-LIMITS = {"AGENTS.md": Limit(10_000, 32 * 1024), "MEMORY.md": Limit(200, 25_000), "SKILLS.md": Limit(200, 25_000)}
+_CODEX, _NOTES, _ROOMY = Limit(10_000, 32 * 1024), Limit(200, 25_000), Limit(10_000, 200_000)
+LIMITS = {"AGENTS.md": _CODEX, "AGENTS.override.md": _CODEX, "MEMORY.md": _NOTES, "SKILLS.md": _NOTES}
 _HEAD = re.compile(r"---\r?\n# <dreaming-memory (\w+)>\r?\n(.*?)# </dreaming-memory>\r?\n---\r?\n", re.S)
 
 
 def memory_files(folder: Folder, offer: Offer) -> Iterator[tuple[Sheet, str]]:
-    homes, foreign = defaultdict(list), set(offer.foreign)
+    foreign = set(offer.foreign)
     theirs = {item.written for sheet in folder.targets.values() for item in sheet.items if item.id in foreign}
-    for memory in offer.entries:
-        if lines.escape(memory.text) not in theirs:
-            homes["MEMORY.md" if folder.is_auto_memory else home_of(memory)].append(memory)
-    for name in MEMORY_FILES:
-        if sheet := folder.targets.get(name):
-            yield sheet, _fitted(folder, sheet, list(map(Item.of, homes[name])), foreign)
-        elif homes[name]:
-            folder.notes.append(f"{name} is a link to another file, so {len(homes[name])} memories were left out.")
-    yield from _skills(folder, homes[SKILL], foreign)
+    entries = [memory for memory in (*offer.entries, *offer.scoped) if lines.escape(memory.text) not in theirs]
+    procedures = [one for one in entries if home_of(one) == SKILL and not (one.paths or folder.is_auto_memory)]
+    plan = Plan(folder, [memory for memory in entries if memory not in procedures])
+    for name in dict.fromkeys([*folder.targets, *plan.items]):
+        if name.startswith(SKILLS):
+            continue
+        items = plan.items.get(name, [])
+        sheet = folder.targets.get(name) or folder.open(name)
+        if sheet and (name in MEMORY_FILES or folder.holds(sheet)):
+            yield sheet, _written(folder, sheet, items, foreign)
+        elif items and (sheet or name in MEMORY_FILES):
+            folder.notes.append(f"{name} is a link to another file, so {len(items)} memories were not written to it.")
+    yield from _skills(folder, procedures, foreign)
+
+
+def _written(folder: Folder, sheet: Sheet, ours: list[Item], foreign: set[str]) -> str:
+    """A rule file of ours comes with its front matter, and goes with its last line."""
+    paths = sheet.paths or next((item.paths for item in ours), ())
+    head = next((form.head(paths) for form in FORMS if sheet.name == form.name_for(paths)), "")
+    if head and ours and not sheet.parts.own.strip():
+        sheet = replace(sheet, parts=replace(sheet.parts, before=head.replace("\n", sheet.parts.eol)))
+    text = _fitted(folder, sheet, ours, foreign)
+    return "" if head and text.split() == head.split() else text
 
 
 def _fitted(folder: Folder, sheet: Sheet, ours: list[Item], foreign: set[str]) -> str:
@@ -44,9 +59,9 @@ def _fitted(folder: Folder, sheet: Sheet, ours: list[Item], foreign: set[str]) -
 
     def text_with(kept: list[Item]) -> str:
         items = sheet.items if theirs and {*kept, *theirs} == set(sheet.items) else [*kept, *theirs]
-        return sheet.parts.around(lines.render(lines.TITLES[sheet.name], items, len(ours) - len(kept), deleted))
+        return sheet.parts.around(lines.render(items, len(ours) - len(kept), deleted))
 
-    limit, kept = LIMITS[sheet.name], ours
+    limit, kept = LIMITS.get(sheet.file.path.name, _ROOMY), ours
     if not _fits(sheet, text_with(ours), limit):
         kept = []
         for item in ours[: limit.size // 40]:
@@ -69,7 +84,7 @@ def _skills(folder: Folder, procedures: list[Export], foreign: set[str]) -> Iter
     """A procedure keeps its folder when it is reworded."""
     waiting = {memory.id[-SHORT:]: memory for memory in procedures}
     for name, sheet in folder.targets.items():
-        if name not in MEMORY_FILES and sheet.parts.rows and not any(item.id in foreign for item in sheet.items):
+        if name.startswith(SKILLS) and sheet.parts.rows and not any(item.id in foreign for item in sheet.items):
             shorts = dict.fromkeys([*sheet.listed, *(item.id[-SHORT:] for item in sheet.items)])
             here = [waiting.pop(short) for short in shorts if short in waiting]
             here += [waiting.pop(short) for short, memory in list(waiting.items()) if memory.typed_in == name]
@@ -89,7 +104,7 @@ def _skill(sheet: Sheet, memories: list[Export]) -> str:
             return ""
         if memories:
             parts = replace(parts, before=_head(sheet, memories[0]).replace("\n", parts.eol) + rest)
-    return parts.around(lines.render(lines.TITLES[SKILL], list(map(Item.of, memories)), 0, {}))
+    return parts.around(lines.render([Item.of(memory, lines.TITLES[SKILL]) for memory in memories], 0, {}))
 
 
 def _head(sheet: Sheet, memory: Export) -> str:

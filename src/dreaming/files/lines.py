@@ -7,16 +7,19 @@ file, so an old copy of it reads as unchanged.
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import dropwhile
+from itertools import dropwhile, groupby
 
+from dreaming.files import globs
 from dreaming.files.block import END, begin
 from dreaming.files.exchange import SHORT, Export
+from dreaming.text.controls import BULLETS
 
 TAG = re.compile(r"<!-- ?(m[0-9a-z]{15})\.([\d-]{1,20})\.([0-9a-f]{6}) ?-->")
 _LISTED = re.compile(rf"\b([0-9a-z]{{{SHORT}}})\.([\d-]{{1,20}})")
-_BULLET = re.compile(r"\s*(?:[-*+]|\d{1,3}[.)])(?:\s+|$)")
+_BULLET = re.compile(rf"\s*(?:(?:[-*+]|\d{{1,3}}[.)])(?:\s+|$)|[{BULLETS}]\s*)")
+_FOR_PATHS = re.compile(r"#+ For `([^`]+)`")
 _LEFT_OUT = re.compile(r"[_*]Left out for lack of room: \d+")
 _COMMENT = re.compile(r"<!--[^<>]*-->")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -25,8 +28,8 @@ _ESCAPED = re.compile(r"(?<=<)\\(?=!--)|(?<=--)\\(?=>)|(?<=<br)\\(?=>)|(?<=dream
 _AT = re.compile(r"(?<![^\W_])(?<!\\)\\*@|(?<=[^\W_])\\+@")
 TITLES = {
     "AGENTS.md": "## Rules and no-touch zones",
-    "MEMORY.md": "## Lessons from past sessions",
     "SKILLS.md": "## Stack and style",
+    "MEMORY.md": "## Lessons from past sessions",
     "SKILL.md": "## Procedure",
 }
 
@@ -38,11 +41,17 @@ class Item:
     id: str = ""
     stamp: str = ""
     check: str = ""
+    title: str = ""
+    """The heading that it stands under."""
 
     @classmethod
-    def of(cls, memory: Export) -> "Item":
+    def of(cls, memory: Export, title: str) -> "Item":
         written = escape(memory.text)
-        return cls(written, memory.id, memory.stamp, checksum(written))
+        return cls(written, memory.id, memory.stamp, checksum(written), title)
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return globs.listed(_ESCAPED.sub("", named[1])) if (named := _FOR_PATHS.fullmatch(self.title)) else ()
 
     @property
     def text(self) -> str:
@@ -76,18 +85,21 @@ def escape(text: str) -> str:
     return _AT.sub(defuse, line)
 
 
-def render(title: str, items: list[Item], left_out: int, deleted: dict[str, str]) -> list[str]:
+def title_for(paths: Sequence[str]) -> str:
+    """Three words, because an older client reads a longer heading as a line that a person typed."""
+    return f"## For `{escape(','.join(paths))}`"
+
+
+def render(items: list[Item], left_out: int, deleted: dict[str, str]) -> list[str]:
     """`deleted` are another store's lines, which stay listed until that store has seen that they are gone."""
     if not (items or left_out or deleted):
         return []
     listed = sorted(({item.id[-SHORT:]: item.stamp for item in items} | deleted).items())
     notice = f"_Left out for lack of room: {left_out}. `dreaming recall` finds them._"
+    sections = groupby(sorted(items, key=_section), key=lambda item: item.title)
     return [
         begin("(edit, add or delete lines, then run `dreaming sync`)"),
-        "",
-        title,
-        "",
-        *(item.row for item in items),
+        *(row for title, section in sections for row in ("", title, "", *(item.row for item in section))),
         *(["", notice] if left_out else []),
         "",
         f"<!-- dreaming:lines {''.join(f'{short}.{stamp} ' for short, stamp in listed)}-->",
@@ -95,18 +107,32 @@ def render(title: str, items: list[Item], left_out: int, deleted: dict[str, str]
     ]
 
 
-def parse(rows: list[str]) -> tuple[list[Item], dict[str, str]]:
-    """A block's items, and the stamp of each line that was written in it, by short id."""
+def _section(item: Item) -> tuple[int, str]:
+    titles = list(TITLES.values())
+    return titles.index(item.title) if item.title in titles else len(titles), item.title
+
+
+def parse(rows: list[str], title: str) -> tuple[list[Item], dict[str, str]]:
+    """A block's items, and the stamp of each line that was written in it, by short id. `title` is the file's own."""
     inside = list(dropwhile(lambda row: not row.strip(), rows[1:-1]))
-    if inside and inside[0].startswith("#") and not TAG.search(inside[0]):
+    if inside and inside[0].startswith("#") and not (TAG.search(inside[0]) or _is_title(inside[0].strip())):
         inside = inside[1:]  # The title, in whatever words.
     lists = [row for row in inside if row.lstrip().startswith("<!-- dreaming:lines ")]
-    items = [item for text in _joined(inside) if (item := _item(text)).written]
+    items = []
+    for text in _joined(inside):
+        if _is_title(text):
+            title = text
+        elif (item := _item(text, title)).written:
+            items.append(item)
     return items, {short: stamp for row in lists for short, stamp in _LISTED.findall(row)}
 
 
+def _is_title(row: str) -> bool:
+    return row in TITLES.values() or bool(_FOR_PATHS.fullmatch(row))
+
+
 def _joined(rows: list[str]) -> Iterator[str]:
-    """Each bullet or paragraph with the rows that a person or a formatter wrapped it onto."""
+    """Each of our titles, and each bullet or paragraph with the rows that a person or a formatter wrapped it onto."""
     pieces: list[str] = []
     fenced = closed = False
     for row in rows:
@@ -115,12 +141,10 @@ def _joined(rows: list[str]) -> Iterator[str]:
         fenced = fenced != fence and not TAG.search(row)
         if fenced or fence:
             pieces.append(f"<br>{bare}" if pieces else bare)
-        elif (
-            not bare
-            or bare in TITLES.values()
-            or _LEFT_OUT.match(" ".join(bare.split()))
-            or "<!-- dreaming:lines " in row
-        ):
+        elif _is_title(bare):
+            yield from ("".join(pieces), bare)
+            pieces, closed = [], True
+        elif not bare or _LEFT_OUT.match(" ".join(bare.split())) or "<!-- dreaming:lines " in row:
             closed = True
         elif _BULLET.match(row) or bare.startswith("#") or (closed and not row[0].isspace()):
             yield "".join(pieces)
@@ -138,6 +162,6 @@ def _without_bullet(row: str) -> str:
     return "" if label else row.lstrip("#")
 
 
-def _item(text: str) -> Item:
+def _item(text: str, title: str) -> Item:
     written = " ".join(_COMMENT.sub(" ", text).split())
-    return Item(written, *tag.groups()) if (tag := TAG.search(text)) else Item(written)
+    return Item(written, tag[1], tag[2], tag[3], title) if (tag := TAG.search(text)) else Item(written, title=title)

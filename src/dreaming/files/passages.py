@@ -9,13 +9,18 @@ from markdown_it.tree import SyntaxTreeNode as Node
 from dreaming.files import context
 from dreaming.files.exchange import Passage
 from dreaming.redaction import redact
+from dreaming.text.controls import BULLETS
 from dreaming.transcripts.speakers import without_spans
 from dreaming.vocabulary import Kind
 
 PARAGRAPH, PROCEDURE, LONGEST = 400, 1200, 1500
 """Characters: past these a paragraph is split by sentences, a numbered list by steps, and anything by words."""
 _PARSER = MarkdownIt("commonmark").enable("table").disable(["inline", "reference", "html_block"])
-_FRONT = re.compile(r"---[ \t]*\n(\w[\w-]*:.{0,4000}?)\n---[ \t]*(?:\n|$)", re.S)
+_FRONT = re.compile(r"\n*---[ \t]*\n((?:#[^\n]*\n|\n)*+\w[\w-]*:.{0,20000}?)\n---[ \t]*(?:\n|$)", re.S)
+_FIELD = re.compile(r"(?m)^[ \t]*(\w[\w-]*):(.*(?:\n(?![ \t]*\w[\w-]*:).*)*)")
+_YAML_MARKS = re.compile(r"(?m)^\s*- |(?:^|\s)#(?: .*|$)")
+_ODD_BULLET = re.compile(rf"(?m)^([ \t>]*)(?:[{BULLETS}][^\S\n]*|[-*+](?:[^\S \t\n][^\S\n]*))")
+_ODD_SPACE = re.compile(r"(?m)^([ \t>]*(?:#{1,6}|\d{1,3}[.)]))[^\S \t\n]")
 _LINK = re.compile(r"(!?)\[([^\[\]]{0,200})\]\(([^()\s]{0,300})\)")
 _STYLING = re.compile(
     r"(`[^`]{0,300}`)|(?<![\w/*])\*\*(?=[^\s/*])([^\n]{1,300}?)\*\*(?!/)|</?(?:details|summary|p|div|b|img)\b[^<>]{0,200}>"
@@ -29,11 +34,12 @@ _CODE = ("fence", "code_block")
 
 
 def front_matter(text: str) -> tuple[dict[str, str], str]:
+    """The items of a list come one on a line. It is not read as YAML, which Cursor's `globs: *.ts` is not."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if not (front := _FRONT.match(text)):
         return {}, text
-    pairs = (row.partition(":") for row in front[1].split("\n"))
-    return {key.strip(): value.strip(" \"'") for key, _, value in pairs}, text[front.end() :]
+    fields = {key: _YAML_MARKS.sub("", value).strip().strip("\"'") for key, value in _FIELD.findall(front[1])}
+    return fields, text[front.end() :]
 
 
 def passages(text: str, siblings: Collection[str] = (), topic: str = "") -> list[Passage]:
@@ -41,6 +47,7 @@ def passages(text: str, siblings: Collection[str] = (), topic: str = "") -> list
     fields, body = front_matter(redact(text))
     name = re.sub(r"^(?:user|feedback|project|reference)_", "", fields.get("name", "")).replace("_", " ")
     notes = _Notes(siblings, topic or name)
+    body = _ODD_SPACE.sub(r"\1 ", _ODD_BULLET.sub(r"\1- ", body))
     notes.read(Node(_PARSER.parse(_without_comments(body))).children, [])
     return list({passage.text: passage for passage in notes.found}.values())
 

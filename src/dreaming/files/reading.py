@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import socket
+from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -37,17 +38,21 @@ def read(folder: Folder, *, keep_personal: bool) -> Reading:
 
 
 def _lines(folder: Folder) -> Iterator[Line]:
-    """A line that was moved to another place was not deleted."""
+    """A line may stand in several files, and is deleted when one of them is gone. One that was moved is not gone."""
     sheets = list(folder.targets.values())
-    present = {tag[1][-SHORT:] for sheet in (*sheets, *folder.sources) for tag in TAG.finditer(sheet.file.text)}
+    texts = {sheet.name: sheet.file.text for sheet in (*sheets, *folder.sources)}
+    present = {name: [tag[1][-SHORT:] for tag in TAG.finditer(text)] for name, text in texts.items()}
+    missing = Counter(short for sheet in sheets for short in sheet.listed)
+    missing.subtract(short for shorts in present.values() for short in shorts)
     for sheet in sheets:
         for item in sheet.items:
             if item.edited and _UNDECODED.search(item.written):
                 raise BadInput(f"{sheet.file.path} has a line that is not UTF-8 in Dreaming's block. Save it as UTF-8.")
-            edited = bool(item.id) and item.edited
-            yield Line(file=clean(sheet.name), id=item.id, stamp=item.stamp, text=redact(item.text), edited=edited)
+            edited, text = bool(item.id) and item.edited, redact(item.text)
+            paths = () if item.id else tuple(map(clean, item.paths))
+            yield Line(file=clean(sheet.name), id=item.id, stamp=item.stamp, text=text, edited=edited, paths=paths)
         for short, stamp in sheet.listed.items():
-            if short not in present:
+            if missing[short] > 0 and short not in present[sheet.name]:
                 yield Line(file=clean(sheet.name), id=short, stamp=stamp)
 
 
@@ -72,6 +77,7 @@ def _document(folder: Folder, sheet: Sheet, siblings: set[str]) -> Document:
         private=sheet.name.startswith(AUTO_MEMORY) or path.name.endswith(".local.md"),
         personal=path.name.endswith(".local.md") or front_matter(own)[0].get("type") == "user",
         log=is_log,
+        paths=tuple(map(clean, sheet.paths)),
     )
 
 

@@ -51,7 +51,7 @@ def _start(home: HookFolder, agent: str) -> None:
         _follow_move(home, payload)
         # Gemini CLI drops what hooks told it when it resumes.
         if not (payload.get("source") == "resume" and context.holds(BRIEF) and agent != "gemini-cli"):
-            text = _brief(home, session, context)
+            text = _brief(home, session, context, payload)
         if event == "SessionStart":
             told.append(_prepare_reminders(home, agent))
             if payload.get("source") != "compact":
@@ -70,7 +70,7 @@ def brief_again(home: HookFolder, agent: str, payload: dict[str, Any], context: 
     """For a session that was compacted without a start hook. The hook that asks has more to say, so it never raises."""
     try:
         session = session_of(payload, agent)
-        text = _brief(home, session, context)
+        text = _brief(home, session, context, payload)
         home.note(session)
     except DreamingError as error:
         home.log(f"The brief was not given again after a compaction. {error}")
@@ -93,14 +93,16 @@ def _follow_move(home: HookFolder, payload: dict[str, Any]) -> None:
         save(home.profile, profile | {"folder": str(main_checkout(Path(cwd)))})
 
 
-def _brief(home: HookFolder, session: dict[str, Any], context: Context) -> str:
+def _brief(home: HookFolder, session: dict[str, Any], context: Context, payload: dict[str, Any]) -> str:
+    from dreaming.hooks.repeats import shortened
     from dreaming.hooks.start import brief_for
 
     text, versions, recorded = brief_for(home, session["agent"], session["session_id"])
     session["given"] = [(time.time(), versions)] if versions and not recorded else []
-    for name in (BRIEF, *versions) if text else ():
+    rest, to_come = shortened(text, session["agent"], payload)
+    for name in (BRIEF, *versions.keys() - to_come) if text else ():
         context.add(name)
-    return text
+    return rest
 
 
 def _prepare_reminders(home: HookFolder, agent: str) -> str:

@@ -31,11 +31,16 @@ def answer(agent: str, folder: str) -> None:
 def _remind(agent: str, folder: str, payload: "dict[str, Any]") -> None:
     name = payload["hook_event_name"]
     brief = _lost_brief(agent, folder, payload) if agent == "gemini-cli" and name not in events.BEFORE else ""
-    fired = _fired(_fresh_copy(agent, folder), _events(agent, payload), payload.get("cwd"))
+    happened = _events(agent, payload)
+    fired = _fired(_fresh_copy(agent, folder), happened, payload.get("cwd"))
     if name not in events.BEFORE:
         fired = [one._replace(stop=False) for one in fired]
     elif agent not in _HEARS_BEFORE:
         fired = [one for one in fired if one.stop]
+    if any(one.on == "path" for one in fired):
+        from dreaming.hooks.repeats import not_in_files
+
+        fired = not_in_files(fired, agent, payload, [event.text for event in happened if event.kind == "edit"])
     told = fired and _untold(agent, folder, payload, fired)
     if brief or told:
         from dreaming.reminders.wording import text_of

@@ -2,6 +2,8 @@
 
 import re
 
+BULLETS = "•◦▪▫‣⁃●○■·\uf0b7"
+"""What word processors put before an item. Markdown knows none of them."""
 UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # Readers of transcripts take these marks for our own in any escaping, so no part of one may pass.
 _MARK = re.compile(r"(dreaming)(?:-(memory)|:(begin|end))", re.IGNORECASE)

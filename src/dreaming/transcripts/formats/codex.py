@@ -26,7 +26,7 @@ from dreaming.transcripts.values import (
 )
 
 _TYPES = {"session_meta", "response_item", "event_msg", "turn_context", "compacted", "world_state"}
-_BOOKKEEPING = {"inter_agent_communication_metadata"}
+_BOOKKEEPING = {"inter_agent_communication_metadata", "token_usage_record"}
 _QUIET_ITEMS = {"reasoning", "ghost_snapshot", "compaction", "tool_search_output", "agent_message", "additional_tools"}
 _REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.M)
 _SPAWNED = "You are the newly spawned agent"

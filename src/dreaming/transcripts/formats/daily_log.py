@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from dreaming.text.controls import BULLETS
 from dreaming.transcripts.draft import Draft
 from dreaming.transcripts.model import Role
 from dreaming.transcripts.speakers import without_echo
@@ -16,7 +17,7 @@ _TITLE = re.compile(
     re.I,
 )
 _HEADING = re.compile(r"#{1,6} ")
-_ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)]) ")
+_ITEM = re.compile(rf"(?:[-*+]|\d{{1,3}}[.)])\s|[{BULLETS}]")
 _FRONT_MATTER = re.compile(r"---\n(.{0,4000}?)\n---\n", re.S)
 
 
