@@ -78,7 +78,9 @@ class Verifier:
                 found.lessons.append(lesson := self._lesson(candidate, evidence))
                 if lesson.kind is not Kind.PREFERENCE or not lesson.scope.user or lesson.basis is not Basis.STATED:
                     unfixed = lesson.basis is Basis.UNREAD and self._seen_basis(candidate, evidence) is Basis.UNFIXED
-                    found.observations += self._observed(lesson.text, evidence, Basis.UNFIXED if unfixed else lesson.basis)
+                    found.observations += self._observed(
+                        lesson.text, evidence, Basis.UNFIXED if unfixed else lesson.basis
+                    )
         for note in noticed:
             if (evidence := self._evidence(note)) and is_about(self._turns, note.text, evidence):
                 found.observations += self._observed(note.text, evidence, self._basis(note, evidence))

@@ -6,7 +6,7 @@ import pytest
 
 from tests.hooks.conftest import claude_session, write
 from tests.support.command import agent_folders
-from tests.support.model import lesson
+from tests.support.model import answer, lesson
 from tests.support.service import Service
 
 RULES = {

@@ -110,7 +110,14 @@ def test_links_and_modes_are_kept(place, memory, tmp_path):
 def test_a_damaged_file_stops_the_sync_before_anything_changes(place, memory):
     memory.remember(FACT)
     place["CLAUDE.md"] = "- Invoices are kept for ten years.\n"
-    place["AGENTS.md"] = "def test_echo_of_our_files_adds_no_entry_and_no_support(place, memory):
+    place["AGENTS.md"] = "<<<<<<< HEAD\n- a\n=======\n- b\n>>>>>>> main\n"
+    before = place.files()
+    with pytest.raises(BadInput, match=r"AGENTS\.md line 1 has a merge conflict"):
+        place.sync()
+    assert place.files() == before and texts(memory) == [FACT]
+
+
+def test_echo_of_our_files_adds_no_entry_and_no_support(place, memory):
     dream(memory, session("s1", human("From now on, always run the linter first."), assistant("Fixed the cart.")))
     memory.remember(RULE)
     memory.remember(STEPS, kind=Kind.PROCEDURE)

@@ -22,7 +22,7 @@ from dreaming.client.preview import DryRun
 from dreaming.errors import BadInput, ModelError, NotATranscript, Unauthorized
 from dreaming.hooks.history import sessions_of
 from dreaming.pipelines.dream import Dream
-from dreaming.records import Change
+from dreaming.records import Change, Usage
 from dreaming.runtime import Runtime
 from dreaming.sessions.idle import collect_idle
 from dreaming.settings import OFFLINE, Settings
