@@ -18,10 +18,10 @@ GAP = "[…]"
 DISTILLED = ("daily-log", "checkpoint")
 """The formats of notes that an agent has already distilled, and which are shown whole."""
 _PASTE = 2400
-_LEAD = 400
+_LEAD = 240
 """An assistant gives its finding first and its elaboration after."""
-_DETAIL = 300
-_CLOSING = 600
+_DETAIL = 260
+_CLOSING = 400
 _NARRATES = re.compile(r"(?:\w+[.!,] )?(?:now|next|let me|let's|i'll|i’ll|i will)\b", re.I)
 _BREAK = re.compile(r"[.!?](?=\s)|[。\n]")
 
