@@ -47,7 +47,8 @@ def test(db: Session, scope: Scope, triggers: Sequence[Trigger], *, learned: boo
 
 
 def mostly_failed(tried: Tried) -> bool:
-    return tried.failed * 2 > tried.fired
+    """Only a session's first such command counts: it is the one that a stop refuses, and later ones know better."""
+    return tried.failed_first * 2 > tried.fired_sessions
 
 
 def _is_common(trigger: Trigger, tried: Tried) -> bool:

@@ -40,6 +40,8 @@ class Tried(Record):
     fired: int = 0
     failed: int = 0
     """How many of the commands that it fired on failed."""
+    failed_first: int = 0
+    """The sessions whose first such command ran into the memory's error, or failed if it names none."""
     examples: list[Firing] = []
 
 

@@ -24,7 +24,7 @@ def test_a_trigger_is_tried_on_the_stored_sessions(memory):
     )
 
     first = [Firing(session_id="one", turn=1)]
-    assert command == Tried(sessions=2, fired_sessions=1, calls=3, fired=2, failed=1, examples=first)
+    assert command == Tried(sessions=2, fired_sessions=1, calls=3, fired=2, failed=1, failed_first=1, examples=first)
     assert (error.fired, error.failed, topic.calls, topic.fired) == (1, 1, 2, 0)
     assert tried(memory, Trigger("command", "make"), user="ben") == [Tried(sessions=1, calls=1)]
 

@@ -44,9 +44,10 @@ def try_triggers(
     agent: str | None = None,
     user: str | None = None,
 ) -> list[Tried]:
-    """One result for each trigger, in order. A trigger that is off is tried as if it were on."""
+    """One result for each of a memory's triggers, in order. A trigger that is off is tried as if it were on."""
     sessions = _latest(db, project, agent, user) if triggers else {}
-    return [_try(Trigger(trigger.on, trigger.text), sessions) for trigger in triggers]
+    wanted = [Trigger(trigger.on, trigger.text) for trigger in triggers]
+    return [_try(trigger, [one for one in wanted if one.on == "error"], sessions) for trigger in wanted]
 
 
 def with_tried(db: Session, project: str, triggers: Sequence[records.Trigger]) -> list[records.Trigger]:
@@ -73,8 +74,9 @@ def _ends(output: str) -> str:
     return output if len(output) <= _TEXT else f"{output[: _TEXT // 4]}\n{output[-_TEXT * 3 // 4 :]}"
 
 
-def _try(trigger: Trigger, sessions: dict[str, Events]) -> Tried:
-    calls = fired = failed = 0
+def _try(trigger: Trigger, errors: list[Trigger], sessions: dict[str, Events]) -> Tried:
+    """`errors` are how the memory's own trouble is known, also where a pipe hid the exit code."""
+    calls = fired = failed = failed_first = 0
     first: dict[str, int] = {}
     for session_id, events in sessions.items():
         for place, (turn, event) in enumerate(events):
@@ -82,12 +84,20 @@ def _try(trigger: Trigger, sessions: dict[str, Events]) -> Tried:
                 continue
             calls += 1
             if fires(trigger, event):
-                fired += 1
-                failed += bool(events[place + (event.kind == "command")][1].failed)
+                result = events[place + (event.kind == "command")][1]
+                met = any(fires(error, result) for error in errors)
+                fired, failed = fired + 1, failed + bool(result.failed or met)
+                failed_first += session_id not in first and (met if errors else bool(result.failed))
                 first.setdefault(session_id, turn)
     examples = [Firing(session_id=session_id, turn=turn) for session_id, turn in first.items()][:_EXAMPLES]
     return Tried(
-        sessions=len(sessions), fired_sessions=len(first), calls=calls, fired=fired, failed=failed, examples=examples
+        sessions=len(sessions),
+        fired_sessions=len(first),
+        calls=calls,
+        fired=fired,
+        failed=failed,
+        failed_first=failed_first,
+        examples=examples,
     )
 
 

@@ -63,4 +63,5 @@ def _complains(line: str, run: Run) -> bool:
     if speaker.rpartition("/")[2] not in (*_SHELLS, *run.core[:1], "fatal"):
         return False
     named = {word.strip("'\"`:‘’") for word in complaint.split()}
+    named |= {f"-{word}" for word in named if len(word) == 1}  # As in "invalid option -- z".
     return any(word.casefold() in named for word in run.words if not word.isalnum() or speaker in run.core[:1])
