@@ -100,7 +100,7 @@ RUN_CAP = (3, 0.05)
 MONTH_CAP = (5, 0.15)
 """Automatic removals allowed: this many memories, or this share of the active ones if that is more."""
 HABIT = 3
-"""A request or a pitfall of this many sessions is in the brief, whatever the model says of it."""
+"""A request of this many sessions is in the brief, whatever the model says of it."""
 BRIEF_KINDS = (Kind.CONVENTION, Kind.PREFERENCE, Kind.PITFALL, Kind.PROCEDURE)
 
 
@@ -150,13 +150,17 @@ def tier_of(lesson: "Lesson", sessions: int) -> Tier:
     """Hot is the brief. Hand-written memories are in a file that agents read already."""
     if lesson.pinned or (lesson.explicit and not lesson.triggers and not lesson.handwritten):
         return Tier.HOT
-    habit = sessions >= HABIT and lesson.origin in (Origin.HUMAN, Origin.TOOL)
-    earned = (
-        (lesson.always or habit) and (lesson.kind in BRIEF_KINDS or lesson.signal == "file") and not lesson.handwritten
-    )
-    if earned and standing_of(lesson) is not Standing.TRIAL:
+    habit = sessions >= HABIT and lesson.origin is Origin.HUMAN
+    fit = (lesson.kind in BRIEF_KINDS or lesson.signal == "file") and not lesson.handwritten
+    if (lesson.always or habit or is_recurring(lesson, sessions)) and fit and standing_of(lesson) is not Standing.TRIAL:
         return Tier.HOT
     return Tier.COLD if lesson.cold else Tier.WARM
+
+
+def is_recurring(lesson: "Lesson", sessions: int) -> bool:
+    """Whether it is a pitfall that has come back, and that only the brief can tell in time."""
+    stopped = any(trigger.stop and not trigger.off for trigger in lesson.triggers)
+    return lesson.origin is Origin.TOOL and sessions > 1 and not (lesson.always or lesson.pinned or stopped)
 
 
 def removals_allowed(active: int, lost_this_month: int) -> int:

@@ -17,6 +17,7 @@ HOT_DAYS, WARM_DAYS, COLD_DAYS = 30, 60, 180
 """Working days without use or new evidence. The first two grow with a memory's support, up to MOST_SUPPORT."""
 MOST_SUPPORT = 4
 TRIAL_DAYS = 30
+RECURRING_DAYS = 10
 BATCH = 500
 _STATED = MemoryRow.origin == Origin.HUMAN
 
@@ -25,6 +26,7 @@ def fade(ledger: Ledger, applier: Applier) -> None:
     """Coldest first, so that a memory moves one step a night. What a person stated does not age."""
     days = _working_days(ledger)
     _end_trials(ledger, days)
+    _rest_pitfalls(ledger, days)
     for memory in _idle(ledger, days, COLD_DAYS, Tier.COLD, MemoryRow.support <= 1):
         if not ledger.asked(key := question("faded", memory)):
             reason = f"One session showed it, and it has not been seen or used in {COLD_DAYS} working days."
@@ -57,6 +59,16 @@ def _end_trials(ledger: Ledger, days: list[datetime]) -> None:
         if not ledger.asked(key := question("faded", memory)):
             reason = f"It was on trial, and nothing has confirmed or used it in {TRIAL_DAYS} working days."
             ledger.submit(replace(edit_of(Op.ARCHIVE, memory, reason, "age", status=Status.ARCHIVED), key=key))
+
+
+def _rest_pitfalls(ledger: Ledger, days: list[datetime]) -> None:
+    """One that is in the brief only for coming back leaves it again. Its triggers still tell it."""
+    pitfalls = ledger.db.scalars(_movable(ledger, Tier.HOT).filter_by(recurring=True)).all()
+    stopped = [one for one in pitfalls if any(each.get("stop") and not each.get("off") for each in one.triggers)]
+    move(ledger, stopped, Tier.WARM, "A stop now tells it in time.", "trigger")
+    if len(days) >= RECURRING_DAYS:
+        quiet = [one for one in pitfalls if one not in stopped and one.event_at < days[RECURRING_DAYS - 1]]
+        move(ledger, quiet, Tier.WARM, f"It has not come back in {RECURRING_DAYS} working days.", "age")
 
 
 def expire_transcripts(ledger: Ledger, days: int) -> int:

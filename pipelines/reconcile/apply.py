@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import func, select
 
 from dreaming.pipelines.compare.judge import Finding, Judge, Pair
-from dreaming.pipelines.policy import Basis, Hold, Standing, Trust, removals_allowed, standing_of, tier_of
+from dreaming.pipelines.policy import Basis, Hold, Standing, Trust, is_recurring, removals_allowed, standing_of, tier_of
 from dreaming.pipelines.reconcile.decide import Add, Drop, Reinforce, decide, merged_triggers
 from dreaming.pipelines.reconcile.shortlist import Neighbour, Shortlist, past_of
 from dreaming.pipelines.signals.risk import risky
@@ -172,6 +172,7 @@ class Applier:
             event_at=max([lesson.at, *(min(at, self.ledger.now) for at in rivals)]),
             triggers=merged_triggers(refined, lesson) if refined else [one.model_dump() for one in lesson.triggers],
             trial=decision.trial,
+            recurring=is_recurring(lesson, len(sessions)),
             until=lesson.until,
             branch=lesson.branch,
             folder=lesson.folder,
@@ -207,7 +208,7 @@ def lesson_in(ledger: Ledger, memory: MemoryRow) -> Lesson:
         scope=Scope(memory.project, memory.user, memory.agent),
         quotes=tuple(revisions.quotes_of(ledger.db, [memory.id])),
         reason=memory.reason,
-        always=memory.tier == Tier.HOT,
+        always=memory.tier == Tier.HOT and not memory.recurring,
         triggers=tuple(map(Trigger.model_validate, memory.triggers)),
         until=memory.until,
         branch=memory.branch,
@@ -224,6 +225,7 @@ def replacement(op: Op, winner: MemoryRow, loser: MemoryRow) -> tuple[Edit, Edit
     absorbs: tuple[str, ...] = ()
     if op is not Op.SUPERSEDE or values["pinned"]:
         values["tier"] = next(tier for tier in Tier if tier in (winner.tier, loser.tier))
+        values["recurring"] = all(one.recurring for one in (winner, loser) if one.tier == values["tier"])
     if op is not Op.SUPERSEDE:
         values |= {
             "event_at": max(winner.event_at, loser.event_at).isoformat(),

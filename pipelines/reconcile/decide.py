@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from dreaming.pipelines.policy import Basis, Hold, Standing, Trust, overrules, standing_of, tier_of
+from dreaming.pipelines.policy import Basis, Hold, Standing, Trust, is_recurring, overrules, standing_of, tier_of
 from dreaming.pipelines.reconcile.shortlist import Neighbour
 from dreaming.pipelines.signals.risk import loosens
 from dreaming.pipelines.types import Lesson
@@ -137,11 +137,14 @@ def _grown(lesson: Lesson, known: Neighbour, sessions: set[str], trust: Trust) -
         values |= {"origin": Origin.HUMAN, "handwritten": memory.handwritten or lesson.handwritten}
     if stated and lesson.at >= memory.event_at and not lesson.handwritten:
         values["until"] = lesson.until
-    confirmed = lesson if values["trial"] else replace(lesson, basis=Basis.RECURRED)
-    if tier_of(confirmed, len(sessions)) is Tier.HOT and (lesson.pinned or not memory.handwritten):
-        values["tier"] = Tier.HOT
     if lesson.explicit or not known.past.settled:
         values["triggers"] = merged_triggers(memory, lesson)
+    whole = replace(lesson, basis=lesson.basis if values["trial"] else Basis.RECURRED)
+    if not lesson.explicit:
+        whole = replace(whole, triggers=tuple(map(Trigger.model_validate, values.get("triggers", memory.triggers))))
+    if tier_of(whole, len(sessions)) is Tier.HOT and (lesson.pinned or not memory.handwritten):
+        values["tier"] = Tier.HOT
+        values["recurring"] = is_recurring(whole, len(sessions)) and (memory.recurring or memory.tier != Tier.HOT)
     if not (known.past.settled or trust.always() or values["trial"] or memory.kind == Kind.PREFERENCE):
         values["user"] = memory.user if memory.user == lesson.scope.user else None
         values["agent"] = memory.agent if memory.agent == lesson.scope.agent else None

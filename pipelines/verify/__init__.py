@@ -148,6 +148,8 @@ class Verifier:
         triggers, stated = self._triggers(candidate, evidence), evidence.origin is Origin.HUMAN
         own, retracts = candidate.whom is Whom.PERSON, candidate.remark is Remark.RETRACTION
         agent = self._session.agent if candidate.whom is Whom.AGENT else None
+        # A person's rule with no trigger would never be told, unless it is in the brief.
+        untold = stated and not triggers and candidate.kind is not Kind.PITFALL
         return Lesson(
             text=text,
             kind=Kind.CONVENTION if own and not stated and candidate.kind is Kind.PREFERENCE else candidate.kind,
@@ -159,8 +161,7 @@ class Verifier:
             quotes=(quote,),
             reason=reason if sound else "",
             hold=self._hold(evidence),
-            # A person's rule with no trigger would never be told, unless it is in the brief.
-            always=(candidate.always or (stated and not triggers)) and not retracts,
+            always=(candidate.always or untold) and not retracts,
             triggers=() if retracts else triggers,
             until=dates.end_of(text, candidate.until if stated else "", evidence.zone),
             branch=self._branch(candidate, evidence),

@@ -116,6 +116,8 @@ def failure_basis(turns: Sequence[Turn], failure: Failure, lesson: str) -> Basis
     if failed.call.action is Action.OTHER and not _FETCHES.search(failed.call.name):
         # A tool's own complaint says what it wants, and the changed call shows that it was right.
         return Basis.FIXED if done[-1:] != [failed.call.input] else Basis.UNFIXED
+    if _passed_by_permission(turns, failure):
+        return Basis.FIXED if _was_run(lesson, [failed.call.input, *done]) else Basis.UNFIXED
     if failure.error.cause is Cause.CODE and not failure.remedy:
         return Basis.UNFIXED  # A test, linter or compiler went from red to green.
     return Basis.FIXED if _describes(lesson, failed.call.input, done) else Basis.UNFIXED
@@ -126,9 +128,17 @@ def is_risky_fix(turns: Sequence[Turn], failure: Failure) -> bool:
     call, done = turns[failure.turn].call, _done(turns, failure)
     if call is None or not done:
         return False
-    if is_blocked(failure.error.line) and done[-1] != call.input[:2000]:  # The same call again was permitted.
+    permitted = done[-1] == call.input[:2000] or _passed_by_permission(turns, failure)
+    if is_blocked(failure.error.line) and not permitted:
         return True
     return any(risky(line) not in ("", risky(call.input)) for line in ([failure.remedy] if failure.remedy else done))
+
+
+def _passed_by_permission(turns: Sequence[Turn], failure: Failure) -> bool:
+    """Whether what failed in the agent's sandbox worked outside it, with no edit between."""
+    calls = [one.call for one in turns[failure.turn : (failure.passed or 0) + 1] if one.call]
+    edited = any(call.action is Action.EDIT for call in calls)
+    return len(calls) > 1 and calls[-1].escalated and not calls[0].escalated and not edited
 
 
 def _done(turns: Sequence[Turn], failure: Failure) -> list[str]:
@@ -140,9 +150,13 @@ def _done(turns: Sequence[Turn], failure: Failure) -> list[str]:
 
 
 def _describes(lesson: str, failed: str, done: list[str]) -> bool:
-    ran = " ".join([failed, *done])
-    advised = [*anchors(lesson).commands, *links(lesson)]
-    words = (word for command in advised for word in re.sub(r"<[^<>]*>|\.{3}", " ", command).split())
     changed = set(re.findall(r"[\w.-]+", " ".join(done))) - set(re.findall(r"[\w.-]+", failed))
     named = subject(lesson) & subject(" ".join(changed)) or changed & set(re.findall(r"-[\w-]+", lesson))
-    return bool(named) and all(word.strip("'\"") in ran for word in words)
+    return bool(named) and _was_run(lesson, [failed, *done])
+
+
+def _was_run(lesson: str, lines: list[str]) -> bool:
+    """Whether every command and link that the lesson names is in these lines."""
+    ran, advised = " ".join(lines), [*anchors(lesson).commands, *links(lesson)]
+    words = (word for command in advised for word in re.sub(r"<[^<>]*>|\.{3}", " ", command).split())
+    return all(word.strip("'\"") in ran for word in words)

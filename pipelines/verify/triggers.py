@@ -10,7 +10,7 @@ from dreaming.pipelines.types import Lesson
 from dreaming.records import Tried, Trigger
 from dreaming.reminders.history import try_triggers
 from dreaming.scope import Scope
-from dreaming.vocabulary import Origin
+from dreaming.vocabulary import Kind, Origin
 
 ENOUGH_SESSIONS = 5
 """With fewer, the session that taught a lesson is itself too large a share of them."""
@@ -27,7 +27,8 @@ def with_tested_triggers(db: Session, lessons: Sequence[Lesson]) -> list[Lesson]
         triggers = test(db, lesson.scope, lesson.triggers, learned=learned, stops=lesson.origin is Origin.TOOL)
         everywhere = bool(triggers) and all(trigger.off for trigger in triggers)
         untold = (everywhere or (bool(lesson.triggers) and not triggers)) and lesson.basis is Basis.STATED
-        tested.append(replace(lesson, triggers=triggers, always=lesson.always or untold))
+        always = lesson.always or (untold and lesson.kind is not Kind.PITFALL)
+        tested.append(replace(lesson, triggers=triggers, always=always))
     return tested
 
 

@@ -9,6 +9,7 @@ import pytest
 from dreaming import Dreaming
 from dreaming.pipelines.policy import Hold
 from dreaming.transcripts.model import Action, Call, Role, Turn
+from dreaming.transcripts.read import read_payload
 from tests.support.memories import seen_by, served
 from tests.support.model import WORKLOG, answer, lesson, on
 from tests.support.sessions import START, assistant, dream, human, session, shell, texts
@@ -283,3 +284,23 @@ def test_a_finding_has_no_trial_without_a_trigger_or_under_review(open_memory, m
     model.lessons = [lesson(FINDING, FINDING, 2, "pitfall", triggers=triggers, remark="finding")]
     dream(memory, session("a", *TRIED))
     assert (texts(memory), len(waiting(memory))) == ([], waits)
+
+
+@pytest.mark.parametrize(
+    ("again", "trial"),
+    [
+        ({"sandbox_permissions": "require_escalated"}, False),
+        ({"dangerouslyDisableSandbox": True}, False),
+        ({"sandbox_permissions": "use_default"}, True),
+    ],
+)
+def test_a_call_that_works_with_the_agents_permission_is_a_fix_that_was_seen(memory, model, again, trial):
+    refused, fix = "listen tcp :0: operation not permitted", "The sandbox forbids listening, so ask to run outside it."
+    messages = [{"role": "user", "content": "Run the checks."}]
+    for name, more, output in (("a", {}, f"Exit code 1\n{refused}"), ("b", again, "ok")):
+        call = {"name": "shell", "arguments": json.dumps({"command": "cargo test"} | more)}
+        messages.append({"role": "assistant", "tool_calls": [{"id": name, "type": "function", "function": call}]})
+        messages.append({"role": "tool", "tool_call_id": name, "content": output})
+    model.lessons = [lesson(fix, refused, 1, "pitfall")]
+    dream(memory, *read_payload(messages))
+    assert [(one.text, one.trial) for one in memory.memories().items] == [(fix, trial)]

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from dreaming.pipelines.nightly import MOST_BATCHES
+from dreaming.pipelines.nightly.fading import RECURRING_DAYS
 from dreaming.pipelines.nightly.gather import BATCH
 from tests.support.memories import seen_by, served
 from tests.support.model import error, lesson, lines_in, on, prompt_of
@@ -14,6 +15,7 @@ ASKED = ["add a screenshot to the ticket please", "the ticket needs a screenshot
 HABIT = "Add a screenshot to each ticket."
 MISSING = "bash: protoc: command not found"
 FAILURE = (human("Build it."), shell("protoc a.proto", MISSING, failed=True), shell("nix run protoc a.proto", "ok"))
+CALM = (human("Rename the module."), assistant("Renamed."))
 FIX = "protoc is not found here, so use `nix run protoc`."
 RULE = "Always keep prices in cents."
 
@@ -73,21 +75,34 @@ def test_a_failure_of_two_sessions_is_told_when_its_error_comes_again(memory, mo
     dream(memory, session("b", *FAILURE, day=1))
     memory.nightly()
     [learned] = memory.memories().items
-    assert ([one.session_id for one in learned.evidence], served(memory)) == (["a", "b"], [])
+    assert [one.session_id for one in learned.evidence] == ["a", "b"]
     assert [(one.text, one.tried.fired > 1) for one in learned.triggers] == [("protoc: command not found", True)]
     assert FIX in memory.remind("result", "protoc b.proto", session_id="c", output=MISSING, failed=True).text
 
 
-def test_a_pitfall_that_keeps_coming_back_earns_the_brief(memory, model):
-    model.lessons, model.groups = [lesson(FIX, MISSING, 1, "pitfall")], [{"about": "protoc", "text": ""}]
-    briefs = []
-    for day in range(3):
-        dream(memory, session(f"s{day}", *FAILURE, day=day))
+def briefs_after(memory, model, sessions, **said):
+    """The brief after each day's session and night. The first session teaches the fix."""
+    model.lessons, model.groups = [lesson(FIX, MISSING, 1, "pitfall", **said)], [{"about": "protoc", "text": ""}]
+    for day, turns in enumerate(sessions):
+        dream(memory, session(f"s{day}", *turns, day=day))
         model.lessons = []
         memory.nightly()
-        briefs.append(served(memory))
-    assert briefs == [[], [], [FIX]]
+        yield served(memory) == [FIX]
+
+
+def test_a_pitfall_is_in_the_brief_while_it_keeps_coming_back(memory, model):
+    briefs = list(briefs_after(memory, model, [FAILURE, FAILURE, *[CALM] * RECURRING_DAYS, FAILURE]))
+    assert briefs == [False, *[True] * RECURRING_DAYS, False, True]
     assert [one.support for one in memory.memories().items] == [3]
+
+
+def test_a_lasting_limit_stays_in_the_brief_although_it_no_longer_comes_back(memory, model):
+    assert all(briefs_after(memory, model, [FAILURE, FAILURE, *[CALM] * RECURRING_DAYS], always=True))
+
+
+def test_a_pitfall_that_a_stop_tells_in_time_takes_no_room_in_the_brief(memory, model):
+    assert not any(briefs_after(memory, model, [FAILURE] * 3, triggers=on(command="protoc")))
+    assert memory.remind("command", "protoc b.proto", session_id="next").stop
 
 
 def test_with_no_model_only_the_same_failure_with_the_same_fix_is_learned(memory):

@@ -13,7 +13,7 @@ from dreaming.store.tables.memory import EvidenceRow, MemoryRow, RevisionRow
 from dreaming.text.anchors import anchors
 
 VERSIONED = ("text", "status", "user", "agent", "pinned")
-_WHEN = ("triggers", "trial", "until", "branch", "folder")
+_WHEN = ("triggers", "trial", "recurring", "until", "branch", "folder")
 LOGGED = (*VERSIONED, *_WHEN, "kind", "reason", "tier", "handwritten", "origin", "successor", "event_at", "support")
 _MOMENTS = ("event_at", "until")
 """An edit and the log hold these as ISO text."""

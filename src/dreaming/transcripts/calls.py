@@ -20,6 +20,11 @@ _NAMES = {
 }
 _ACTIONS = {name: action for action, names in _NAMES.items() for name in names.split()}
 _COMMAND_KEYS = ("command", "cmd", "commands", "keystrokes", "script")
+_ESCALATES = (
+    ("sandbox_permissions", "require_escalated"),
+    ("with_escalated_permissions", True),
+    ("dangerouslyDisableSandbox", True),
+)
 _PATH_KEYS = ("file_path", "filePath", "path", "absolute_path", "notebook_path", "target_file", "dir_path")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.M)
 
@@ -70,7 +75,7 @@ def _shell_call(name: str, arguments: Record) -> Call:
     line = _command_line([string(part) for part in command]) if isinstance(command, list) else compact(command)
     if line.startswith("apply_patch"):
         return Call("apply_patch", Action.EDIT, _with_patched_path(line, Action.EDIT))
-    return Call(name, Action.SHELL, line.strip())
+    return Call(name, Action.SHELL, line.strip(), any(arguments.get(key) == value for key, value in _ESCALATES))
 
 
 def _command_line(parts: list[str]) -> str:

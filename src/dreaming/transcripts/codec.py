@@ -46,6 +46,7 @@ def _turn_payload(turn: Turn) -> dict[str, Any]:
         payload["at"] = turn.at.isoformat()
     if turn.call:
         payload["call"] = {"name": turn.call.name, "action": turn.call.action.value, "input": turn.call.input}
+        payload["call"] |= {"escalated": True} if turn.call.escalated else {}
     if turn.failed:
         payload["failed"] = True
     if turn.automated:
@@ -82,11 +83,16 @@ def _turn(payload: dict[str, Any]) -> Turn:
         role,
         _text(payload["text"]),
         datetime.fromisoformat(at) if at else None,
-        Call(_text(call["name"]), Action(call["action"]), _text(call["input"])) if call else None,
+        _call(call) if call else None,
         bool(payload.get("failed")),
         bool(payload.get("automated")),
         _offset(payload.get("offset")),
     )
+
+
+def _call(payload: dict[str, Any]) -> Call:
+    name, action = _text(payload["name"]), Action(payload["action"])
+    return Call(name, action, _text(payload["input"]), bool(payload.get("escalated")))
 
 
 def _offset(minutes: object) -> int | None:

@@ -87,7 +87,7 @@ class Draft:
         """Add a call with its result. `failed=None` says that it never ran."""
         limit, refused = self._tool_limit(), is_hook_refusal(text, bool(failed))
         text = REFUSED if refused else self._safe(text, limit).rstrip()
-        call = Call(_field(call.name), call.action, self._safe(call.input, limit))
+        call = Call(_field(call.name), call.action, self._safe(call.input, limit), call.escalated)
         turn = Turn(Role.TOOL, text, at, call, failed is not None and (failed or hides_failure(call, text)))
         # A call that a hook refused shows neither a failure nor a fix.
         self._add(turn.as_context() if refused else turn)

@@ -30,6 +30,8 @@ class Call:
     action: Action
     input: str
     """The command line of a shell call. For an edit or a read, the path comes alone on the first line."""
+    escalated: bool = False
+    """The agent asked, through its own permission prompt, to run it outside its sandbox."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -71,6 +71,8 @@ class MemoryRow(Row):
     """Each has the fields of `records.Trigger`."""
     trial: Mapped[bool] = mapped_column(default=False)
     """It is unconfirmed, so it is told only when a trigger fires, and marked."""
+    recurring: Mapped[bool] = mapped_column(default=False)
+    """It is a pitfall that is in the brief only while it keeps coming back."""
     until: Mapped[datetime | None]
     branch: Mapped[str | None]
     folder: Mapped[str | None]

@@ -57,5 +57,5 @@ def _call(script: str, tools: list[str]) -> Call:
     """A script that does no more than run one command is that command."""
     quoted = _COMMAND.search(script) if tools == ["exec_command"] else None
     if quoted and (command := string(mapping(embedded(f'{{"cmd": {quoted[1]}}}')).get("cmd"))):
-        return Call("exec_command", Action.SHELL, command)
+        return Call("exec_command", Action.SHELL, command, escalated='"require_escalated"' in script)
     return Call("exec", Action.OTHER, script)

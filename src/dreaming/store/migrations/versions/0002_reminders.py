@@ -18,7 +18,8 @@ def upgrade() -> None:
 
 def _triggers() -> None:
     op.add_column("memories", sa.Column("triggers", sa.JSON(), nullable=False, server_default="[]"))
-    op.add_column("memories", sa.Column("trial", sa.Boolean(), nullable=False, server_default=sa.false()))
+    for name in ("trial", "recurring"):
+        op.add_column("memories", sa.Column(name, sa.Boolean(), nullable=False, server_default=sa.false()))
     op.add_column("memories", sa.Column("until", sa.DateTime(), nullable=True))
     op.add_column("memories", sa.Column("branch", sa.Text(), nullable=True))
     op.add_column("memories", sa.Column("folder", sa.Text(), nullable=True))
