@@ -78,3 +78,8 @@ def memory(open_memory):
 def cli(tmp_path):
     """The command, on the same store as `memory` and in a folder that makes its project `demo` too."""
     return Command(tmp_path)
+
+
+def pytest_collection_modifyitems(items):
+    """The longest go first, or one worker would end the run alone."""
+    items.sort(key=lambda item: item.path.name not in ("test_year.py", "test_docs.py"))

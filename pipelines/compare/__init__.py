@@ -11,6 +11,7 @@ from dreaming.vocabulary import Relation
 
 # Longer texts are documents, not statements, and lining their words up takes too long.
 _LONGEST = 4000
+_ALIKE = 0.6
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,21 @@ def veto(old: str, new: str, cosine: float | None, relation: Relation) -> str:
     if max(len(old), len(new)) > _LONGEST:
         return "they are too long to check"
     one, other = read(old), read(new)
-    least = 0.2 if one.english and other.english else 0.3  # Other languages have fewer words set aside as glue.
-    near = 0.25 if relation is Relation.DUPLICATE else 0.35  # A repeat retires nothing.
+    # Other languages have fewer words set aside as glue. A repeat's meaning is checked further, by `remainders`.
+    least = 0.2 if one.english and other.english and relation is not Relation.DUPLICATE else 0.3
+    near = 0.25 if relation is Relation.DUPLICATE else 0.35
     if Difference(one.words, other.words).overlap < least and (_trusted(cosine, one, other) or 0) < near:
         return "nothing shows that they are about the same thing"
     return _VETOES[relation](one, other)
+
+
+def remainders(old: str, new: str, cosine: float | None) -> tuple[str, str] | None:
+    """What is left of two English statements without their shared words, unless they are near enough as they are."""
+    one, other = read(old[:_LONGEST]), read(new[:_LONGEST])
+    whole = Difference(one.words, other.words)
+    if (_trusted(cosine, one, other) or 1) >= _ALIKE or not (whole.lost and whole.added):
+        return None
+    return " ".join(word.text for word in whole.lost), " ".join(word.text for word in whole.added)
 
 
 def same_lesson(old: str, new: str, cosine: float | None) -> bool:

@@ -8,12 +8,15 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel
 
 from dreaming import prompts
+from dreaming.llm.embed import Embedder
 from dreaming.llm.meter import Meter
-from dreaming.pipelines.compare import compare, veto
+from dreaming.pipelines.compare import compare, remainders, veto
 from dreaming.text.tokens import estimate_tokens
 from dreaming.vocabulary import Relation
 
 MOST_PAIRS, MOST_CALLS = 60, 5
+_RELATED = 0.27
+"""The least cosine between the words in which two statements differ, if one is to repeat the other."""
 _READS = {
     Relation.DUPLICATE: "the two say the same",
     Relation.REFINES: "the newer one says all of the older and more",
@@ -53,9 +56,10 @@ class Judge:
 
     def __init__(self) -> None:
         self._said: dict[tuple[str, str], Relation | None] = {}
+        self._unrelated: set[tuple[str, str]] = set()
         self.has_model = False
 
-    def consult(self, meter: Meter, pairs: Iterable[Pair]) -> None:
+    def consult(self, meter: Meter, embedder: Embedder, pairs: Iterable[Pair]) -> None:
         """Ask about the pairs that code cannot settle, closest first, in at most MOST_CALLS calls."""
         self.has_model = True
         doubts = {pair[:2]: pair for pair in pairs if not self.has_examined(pair)}
@@ -63,6 +67,11 @@ class Judge:
         for _ in range(MOST_CALLS):
             if waiting:
                 waiting = waiting[self._ask(meter, waiting[:MOST_PAIRS]) :]
+        for pair in doubts.values():
+            rest = remainders(*pair) if self._said.get(pair[:2]) is Relation.DUPLICATE else None
+            vectors = embedder.embed(list(rest)) if rest else None
+            if vectors is not None and vectors[0] @ vectors[1] < _RELATED:
+                self._unrelated.add(pair[:2])
 
     def has_examined(self, pair: Pair) -> bool:
         """Whether code has proved how the pair relates, or the model has been asked."""
@@ -78,7 +87,8 @@ class Judge:
         if code.certain or said is None:
             settled = code.certain or code.relation is Relation.DISTINCT
             return Finding(code.relation, settled, f"{code.why[0].upper()}{code.why[1:]}.")
-        if objection := veto(*pair, said):
+        unrelated = "they only share some words" if pair[:2] in self._unrelated else ""
+        if objection := veto(*pair, said) or unrelated:
             return Finding(said, False, f"To the model, {_READS[said]}, but {objection}.", by_model=True)
         return Finding(said, True, f"To the model, {_READS[said]}.", by_model=True)
 

@@ -79,7 +79,7 @@ def nightly(
         learned = _learn(runtime, meter, project, gathered)  # Generalize, verify, and test the triggers.
         reconcile(runtime, meter, project, learned.lessons, judge)
         if meter:
-            judge.consult(meter, (couple.pair for item in changed for couple in item.couples))
+            judge.consult(meter, runtime.embedder, (couple.pair for item in changed for couple in item.couples))
     except ModelError as failure:
         learned, changed, error = _Learned(), [], failure
     with runtime.store.read() as db:

@@ -43,7 +43,7 @@ def reconcile(
                 pairs += _doubts(judge, near, offered)
                 label = Label(Status.ACTIVE, "", lesson.scope.user, lesson.scope.agent)
                 shortlist.add(str(number), lesson.text, lesson.vector, label)
-    judge.consult(meter, pairs)
+    judge.consult(meter, runtime.embedder, pairs)
     return judge
 
 

@@ -10,6 +10,7 @@ from sqlalchemy import select
 
 from dreaming.files.exchange import Document, Passage
 from dreaming.files.globs import limit_of
+from dreaming.llm.embed import Embedder
 from dreaming.llm.meter import Meter
 from dreaming.pipelines.compare.judge import Finding, Judge, Pair
 from dreaming.pipelines.sync.writer import SIGNAL, SyncWriter, for_paths, lesson_of, too_many
@@ -40,8 +41,8 @@ class ImportJudge(Judge):
                 self._files[passage.text].add(document.name)
         self._logs = {document.name for document in documents if document.log}
 
-    def consult(self, meter: Meter, pairs: Iterable[Pair]) -> None:
-        super().consult(meter, [pair for pair in pairs if not self._are_together(pair)])
+    def consult(self, meter: Meter, embedder: Embedder, pairs: Iterable[Pair]) -> None:
+        super().consult(meter, embedder, [pair for pair in pairs if not self._are_together(pair)])
 
     def _are_together(self, pair: Pair) -> bool:
         return bool(self._files.get(pair.old, set()) & self._files.get(pair.new, set()))

@@ -107,8 +107,9 @@ class Sandbox:
             "options": {"baseURL": api, "apiKey": KEY},
             "models": {"scripted": {}},
         }
+        trusted = {"hasTrustDialogAccepted": True}
         files = {
-            ".claude.json": {"hasCompletedOnboarding": True},
+            ".claude.json": {"hasCompletedOnboarding": True, "projects": {str(self.repo): trusted}},
             ".codex/config.toml": _CODEX.format(api=api, repo=self.repo),
             ".gemini/settings.json": gemini,
             ".gemini/trustedFolders.json": {str(self.folder): "TRUST_FOLDER"},

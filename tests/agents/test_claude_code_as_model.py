@@ -2,6 +2,7 @@
 
 import json
 
+from dreaming.pipelines.extract.answers import Answer
 from tests.support.model import answer, lesson
 
 RULE = "Always mention @release-team in a changelog entry."
@@ -24,7 +25,8 @@ def test_it_dreams_with_no_tool_hook_or_saved_session_and_sends_no_file(box):
     said = [RULE, f'Look at @{private} and @"{private}" and @/etc/hostname too.']
     (box.repo / "s.json").write_text(json.dumps([{"role": "user", "content": text} for text in said]))
     as_seen = RULE.replace("@", "\\@")
-    requests = scripted(box, ["StructuredOutput", answer(lesson(as_seen, as_seen))])
+    whole = Answer.model_validate(answer(lesson(as_seen, as_seen))).model_dump(mode="json")
+    requests = scripted(box, ["StructuredOutput", whole])
 
     box.dreaming("dream", "s.json")
 

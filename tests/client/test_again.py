@@ -6,7 +6,7 @@ import pytest
 
 from tests.hooks.conftest import claude_session, write
 from tests.support.command import agent_folders
-from tests.support.model import answer, lesson
+from tests.support.model import lesson, pairs_in
 from tests.support.service import Service
 
 RULES = {
@@ -90,10 +90,10 @@ def test_a_backfill_ends_with_as_many_nights_as_its_observations_need(run, histo
     for name, said in RULES.items():
         history(name, said)
     run("dream", history("last", NEW).parent)  # With no model, each rule is left as an observation too.
-    model.respond = lambda request: {"groups": []} if is_night(request) else answer()
+    model.respond = lambda request: {"groups": []} if is_night(request) else model.by_script(request)
     run.environment |= model.environment
     history("next", "Mend the cart.")
     nights = run.json("dream")["nights"]
     more = [night["more"] for night in nights["results"]]
     assert len(more) > 1 and more == [True] * (len(more) - 1) + [False]
-    assert nights["usage"]["calls"] == sum(map(is_night, model.requests))
+    assert nights["usage"]["calls"] == sum(bool(is_night(one) or pairs_in(one)) for one in model.requests)

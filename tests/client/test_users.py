@@ -100,7 +100,7 @@ def test_the_console_shows_a_bound_reviewer_nothing_of_anothers(memory):
     ana = Belongings.of(memory, "ana", "Quetzal")
     memory_id, change, _, proposal, run, _, session, _ = ana.ids
     pages = ["/", "/memory", "/sessions", "/runs", f"/memory/{memory_id}", f"/changes/{change}"]
-    pages += [f"/changes/{proposal}", f"/runs/{run}", f"/session?id={session}", f"/transcript?id={session}"]
+    pages += [f"/changes/{proposal}", f"/runs/{run}", f"/session?id={session}", f"/transcript?session={session}"]
 
     def showing(user):
         http = client(memory, "reviewer", user)

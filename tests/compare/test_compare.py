@@ -7,8 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dreaming.pipelines.compare import compare, same_lesson, veto
+from dreaming.pipelines.compare.judge import Judge, Pair
 from dreaming.vocabulary import Relation
 from tests.compare.samples import PAIRS
+from tests.support.model import pairs_in
 
 MERGES = (Relation.DUPLICATE, Relation.REFINES)
 PIECES = [
@@ -143,17 +145,28 @@ def test_corpus_pairs_without_vectors(pairs):
     check_corpus(pairs, [None] * len(pairs))
 
 
-def test_a_model_that_is_always_right_is_let_through_and_one_that_is_wrong_retires_nothing(pairs, pair_vectors):
+def settled(memory, model, pairs, vectors, verdict_of):
+    """The labelled pairs on which the model's verdict is acted on."""
+    cosines = (vectors[0] * vectors[1]).sum(axis=1).tolist()
+    labels = {Pair(one["old"], one["new"], cosine): one for one, cosine in zip(pairs, cosines, strict=True)}
+    verdicts = {pair[:2]: verdict_of(label) for pair, label in labels.items()}
+    model.respond = lambda request: {
+        "verdicts": [{"pair": one["pair"], "relation": verdicts[one["old"], one["new"]]} for one in pairs_in(request)]
+    }
+    (judge := Judge()).consult(memory.runtime.meter(memory.project), memory.runtime.embedder, labels)
+    return [label for pair, label in labels.items() if judge.relate(pair).settles(Relation(verdicts[pair[:2]]))]
+
+
+def test_a_model_that_is_always_right_is_let_through(memory, model, pairs, pair_vectors):
+    right = settled(memory, model, pairs, pair_vectors, lambda label: label["relation"])
+    assert sum(one["relation"] != "distinct" for one in right) >= 115
+
+
+@pytest.mark.parametrize(("verdict", "most"), [("refines", 0), ("conflict", 0), ("duplicate", 6)])
+def test_a_model_that_is_wrong_retires_nothing(memory, model, pairs, pair_vectors, verdict, most):
     """A wrong "duplicate" only adds evidence to the old memory. The other wrong verdicts would retire it."""
-    right = merged = 0
-    for pair, cosine in zip(pairs, (pair_vectors[0] * pair_vectors[1]).sum(axis=1).tolist(), strict=True):
-        allowed = {one for one in (*MERGES, Relation.CONFLICT) if not veto(pair["old"], pair["new"], cosine, one)}
-        right += pair["relation"] in allowed
-        if pair["relation"] in ("conflict", "distinct"):
-            assert allowed <= {pair["relation"], Relation.DUPLICATE}, pair
-            merged += Relation.DUPLICATE in allowed
-    assert right >= 115
-    assert merged <= 10
+    acted = settled(memory, model, pairs, pair_vectors, lambda _: verdict)
+    assert sum(one["relation"] in {"conflict", "distinct"} - {verdict} for one in acted) <= most
 
 
 def test_no_rule_variant_is_merged_and_no_other_rule_superseded(corpus):

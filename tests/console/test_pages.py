@@ -88,7 +88,7 @@ def test_an_entry_reported_as_wrong_asks_for_new_words(site, scene):
     visitor.submit("/review", text="Store prices in minor units.", **fields)
 
     assert scene.active() == ["Store prices in minor units."]
-    assert "Marked helpful / wrong 0 / 1" in visitor.read(f"/memory/{memory_id}")
+    assert "0 marked it helpful · 1 wrong" in visitor.read(f"/memory/{memory_id}")
 
 
 def test_a_person_adds_an_entry_and_undoes_it(site, scene):
@@ -224,7 +224,7 @@ def test_a_session_shows_its_worklog_its_lessons_and_what_was_dropped(site, scen
     page = visitor.read("/session", id="odd id/with?signs")
 
     assert "Goal Price the loaves. Next Ship." in page and RULES[0] in page
-    assert "Dropped Always bake at night. Its quote is not in the session." in page
+    assert "Dropped Always bake at night. We bake at night. Its quote is not in the session." in page
     assert "1 waiting 1 dropped" in visitor.read("/sessions", q="loaves")
 
 

@@ -161,5 +161,5 @@ def test_hooks_from_before_reminders_keep_working_and_say_once_how_to_get_them(c
     write(agents.post.profile, json.dumps({name: profile[name] for name in ("folder", "project", "variables")}))
 
     first, second = (fire(agents, "SessionStart", session_id=name) for name in ("s1", "s2"))
-    assert "dreaming hooks install" in first["systemMessage"] and "systemMessage" not in second
+    assert "dreaming hooks install" in first["systemMessage"] and "install" not in second["systemMessage"]
     assert BAN in first["hookSpecificOutput"]["additionalContext"]

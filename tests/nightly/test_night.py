@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 from dreaming.store.tables.sessions import SessionRow
+from tests.support.memories import plant
 from tests.support.model import error, lesson
 from tests.support.sessions import START, assistant, dream, human, session, shell, texts
 
@@ -25,16 +26,15 @@ def test_a_night_with_nothing_new_costs_no_call_and_says_what_it_looked_at(memor
 
 def test_repeats_and_contradictions_that_slipped_in_are_found(memory, database_url):
     first = ["Tag releases from main.", "Indent with tabs, not spaces."]
-    ids = [memory.remember(text).memory_id for text in [*first, "Water the plants.", "Lock the door."]]
-    memory.edit(ids[2], "Tag releases from main!")
-    memory.edit(ids[3], "Indent with spaces, not tabs.")
+    for day, text in enumerate([*first, "Tag releases from main!", "Indent with spaces, not tabs."]):
+        plant(memory, text, event_at=START + timedelta(days=day))
     assert sorted(one.op for one in memory.nightly().changes) == ["merge", "supersede"]
     assert texts(memory) == [first[0], "Indent with spaces, not tabs."]
 
 
 def test_a_failing_model_shows_and_its_work_is_done_the_next_night(memory, model):
     memory.remember("The cache holds 200 entries.")
-    memory.edit(memory.remember("Lock the door.").memory_id, "The cache holds 500 entries.")
+    plant(memory, "The cache holds 500 entries.")
     model.queue = [error(401)]
     assert "401" in memory.nightly().error
     assert [(one.op, one.state) for one in memory.nightly().changes] == [("supersede", "pending")]

@@ -5,11 +5,13 @@ import sqlite3
 import sys
 import tempfile
 from contextlib import closing
+from datetime import date
 from pathlib import Path
 
 from dreaming import Worklog
 from dreaming.client.local import Local
 from dreaming.ops.backup import back_up
+from dreaming.records import Trigger
 from dreaming.runtime import Runtime, utc_now
 from dreaming.scope import Scope
 from dreaming.sessions.intake import accept
@@ -43,6 +45,10 @@ def fill(memory):
     memory.remember("Écris-moi en français, 简短一点。", personal=True)
     memory.remember("Send invoices as PDF, not HTML.", pin=True)
     memory.remember("Send invoices as HTML, not PDF.")
+    never = Trigger(on="command", text="make wipe", stop=True)
+    memory.remember("Wipe the ovens' logs only from the panel.", triggers=[never], until=date(2999, 1, 1))
+    memory.remind("command", "make wipe", session_id="stopped")
+    dream(memory, session("once", human("That broke it. Never edit the flour table, ok?")))
     memory.checkpoint(Worklog(goal="Port the export", next=["Backfill March"]), session_id="open")
     memory.configure({"timezone": "Europe/Lisbon"})
     memory.nightly()

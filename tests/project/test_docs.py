@@ -14,6 +14,7 @@ from dreaming.store import tokens
 from tests.support.checkout import Checkout
 from tests.support.command import agent_folders
 from tests.support.service import Service
+from tests.support.sessions import dream, human, session
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "examples" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -57,9 +58,15 @@ class Reader:
         if " token " in line:
             with self.memory.runtime.store.write() as db:
                 return tokens.issue(db, f"spare-{self.made}", "agent", [], utc_now())[0].id
+        if " take-up " in line:
+            said = human(f"That broke it. Never edit the file lock{self.made}, ok?")
+            dream(self.memory, session(f"s{self.made}", said))
+            return self.memory.dropped().items[0].id
         one, other = f"tool{self.made}a", f"tool{self.made}b"
         entry = self.memory.remember(f"Use {one}, not {other}.", pin=True)
-        return self.memory.remember(f"Use {other}, not {one}.").id if " review " in line else entry.memory_id
+        if " review " in line:
+            return self.memory.remember(f"Use {other}, not {one}.").id
+        return entry.id if " undo " in line else entry.memory_id
 
 
 @pytest.mark.parametrize("page", [one for one in PAGES if blocks(one, "(?:sh|python)")], ids=lambda page: page.name)

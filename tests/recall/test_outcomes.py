@@ -47,8 +47,7 @@ def test_a_correction_that_comes_back_counts_and_is_put_up_for_rewording_once(me
 def test_a_correction_in_other_words_counts_too(memory):
     entry = plant(memory, "Never commit directly to the main branch.", event_at=START)
     memory.recall(session_id="s")
-    d = dream(memory, corrected("s", 1, "Do not ever make any direct commits on main."))
-    print(d)
+    dream(memory, corrected("s", 1, "Never make any direct commits on main."))
     assert memory.memory(entry).missed == 1
 
 

@@ -71,7 +71,7 @@ class Comparison:
                 self._list(shortlist, edit)
                 batch.add(edit.memory.id)
         try:
-            self.judge.consult(meter, pairs)
+            self.judge.consult(meter, self._runtime.embedder, pairs)
         except ModelError as error:
             log.warning("%s Similar memories were compared by code alone, so the next night asks again.", error)
 
