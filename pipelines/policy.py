@@ -150,17 +150,18 @@ def tier_of(lesson: "Lesson", sessions: int) -> Tier:
     """Hot is the brief. Hand-written memories are in a file that agents read already."""
     if lesson.pinned or (lesson.explicit and not lesson.triggers and not lesson.handwritten):
         return Tier.HOT
-    habit = sessions >= HABIT and lesson.origin is Origin.HUMAN
     fit = (lesson.kind in BRIEF_KINDS or lesson.signal == "file") and not lesson.handwritten
-    if (lesson.always or habit or is_recurring(lesson, sessions)) and fit and standing_of(lesson) is not Standing.TRIAL:
+    if (lesson.always or is_recurring(lesson, sessions)) and fit and standing_of(lesson) is not Standing.TRIAL:
         return Tier.HOT
     return Tier.COLD if lesson.cold else Tier.WARM
 
 
 def is_recurring(lesson: "Lesson", sessions: int) -> bool:
-    """Whether it is a pitfall that has come back, and that only the brief can tell in time."""
+    """Whether only its coming back earns it the brief. A pitfall that a stop tells in time needs no place there."""
     stopped = any(trigger.stop and not trigger.off for trigger in lesson.triggers)
-    return lesson.origin is Origin.TOOL and sessions > 1 and not (lesson.always or lesson.pinned or stopped)
+    least = {Origin.HUMAN: HABIT} | ({} if stopped else {Origin.TOOL: 2})
+    often = lesson.origin in least and sessions >= least[lesson.origin]
+    return often and not (lesson.always or lesson.pinned or lesson.explicit)
 
 
 def removals_allowed(active: int, lost_this_month: int) -> int:

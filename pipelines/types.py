@@ -83,6 +83,8 @@ class Lesson:
     folder: str | None = None
     repeats: str = ""
     """The memory that it is known to say again, so that no other is looked for."""
+    covers: tuple[str, ...] = ()
+    """Further memories that say the same, and can be merged into that one."""
     explicit: bool = False
     """A person asks for exactly this, now: it is the newest word, and can bring back what was rejected."""
     pinned: bool = False

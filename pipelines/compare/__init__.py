@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from dreaming.pipelines.compare import lexicon, proofs, vetoes
 from dreaming.pipelines.compare.difference import Difference
-from dreaming.pipelines.compare.statement import Statement, read
+from dreaming.pipelines.compare.statement import Part, Statement, read
 from dreaming.text.words import canonical
 from dreaming.vocabulary import Relation
 
@@ -78,12 +78,24 @@ def same_lesson(old: str, new: str, cosine: float | None) -> bool:
     return max(whole.overlap, heads.overlap) >= 0.55 or (cosine is not None and cosine >= 0.62)
 
 
-def broadens(old: str, new: str) -> bool:
-    """Whether `new` can be `old` made more general: it keeps half of it, and turns nothing round."""
+def same_cure(old: str, new: str) -> bool:
+    """Whether two statements about one error may be the same advice. Examples may differ, but no number or choice."""
     one, other = read(old[:_LONGEST]), read(new[:_LONGEST])
-    whole, heads = Difference(one.words, other.words), Difference(one.head, other.head)
-    turned = whole.turned_down or whole.rivals(lexicon.SCOPES) or heads.rivals(lexicon.OPPOSITES) or heads.flipped
-    return whole.kept >= 0.5 and not turned and compare(old, new, None).relation is not Relation.CONFLICT
+    whole = Difference(one.words, other.words)
+    renumbered = all(any(word.part is Part.NUMBER for word in words) for words in (whole.lost, whole.added))
+    return not (renumbered or _turns_round(one, other)) and compare(old, new, None).relation is not Relation.CONFLICT
+
+
+def broadens(old: str, new: str) -> bool:
+    """Whether `new` can be `old` made more general: it keeps a third of it, and turns nothing round."""
+    one, other = read(old[:_LONGEST]), read(new[:_LONGEST])
+    kept = Difference(one.words, other.words).kept
+    return kept * 3 >= 1 and not _turns_round(one, other) and compare(old, new, None).relation is not Relation.CONFLICT
+
+
+def _turns_round(old: Statement, new: Statement) -> bool:
+    whole, heads = Difference(old.words, new.words), Difference(old.head, new.head)
+    return bool(whole.turned_down or whole.rivals(lexicon.SCOPES) or heads.rivals(lexicon.OPPOSITES) or heads.flipped)
 
 
 _VETOES = {

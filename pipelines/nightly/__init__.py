@@ -17,6 +17,7 @@ from dreaming.pipelines.nightly.brief import compose_brief
 from dreaming.pipelines.nightly.fading import expire_rules, expire_transcripts, fade
 from dreaming.pipelines.nightly.gather import BATCH, Gathered, batches, gather
 from dreaming.pipelines.nightly.generalize import TOKENS_PER_NOTE, Group, generalize, same_again
+from dreaming.pipelines.nightly.overlap import take_in
 from dreaming.pipelines.nightly.pairs import changed_memories, settle
 from dreaming.pipelines.nightly.recurrence import verify_group
 from dreaming.pipelines.nightly.report import report
@@ -141,7 +142,10 @@ def _apply(applier: Applier, learned: _Learned) -> None:
     kept = set(db.scalars(select(SessionRow.id).filter_by(project=project).where(SessionRow.id.in_(cited))))
     marked = update(ObservationRow).where(ObservationRow.id.in_(learned.examined)).values(examined=True)
     whole = len(db.scalars(marked.returning(ObservationRow.id)).all()) == len(learned.examined) and cited == kept
-    outcomes = [applier.place(lesson) for lesson in learned.lessons if lesson.sessions <= kept]
+    lessons = [lesson for lesson in learned.lessons if lesson.sessions <= kept]
+    outcomes = [applier.place(lesson) for lesson in lessons]
+    for lesson in lessons:
+        take_in(applier, lesson)
     dropped = [one for one in outcomes if isinstance(one, Dropped) and not one.memory_id]
     if whole and (learned.dropped or dropped):
         keep_dropped(applier.ledger, learned.dropped + dropped, learned.lessons)

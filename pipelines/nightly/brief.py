@@ -48,8 +48,9 @@ def _is_stated(memory: MemoryRow) -> bool:
 
 
 def _rank(memory: MemoryRow) -> tuple[bool, bool, int, str]:
+    """A session counts twice for what bears on most tasks."""
     given = memory.signal in ("remember", "file")
-    return not memory.pinned, not given, -memory.support, memory.id
+    return not memory.pinned, not given, -memory.support * (1 if memory.recurring else 2), memory.id
 
 
 def _largest(spent: Counter[Whom], whom: Whom) -> int:

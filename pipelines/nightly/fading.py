@@ -63,7 +63,7 @@ def _end_trials(ledger: Ledger, days: list[datetime]) -> None:
 
 def _rest_pitfalls(ledger: Ledger, days: list[datetime]) -> None:
     """One that is in the brief only for coming back leaves it again. Its triggers still tell it."""
-    pitfalls = ledger.db.scalars(_movable(ledger, Tier.HOT).filter_by(recurring=True)).all()
+    pitfalls = ledger.db.scalars(_movable(ledger, Tier.HOT).filter_by(recurring=True, origin=Origin.TOOL)).all()
     stopped = [one for one in pitfalls if any(each.get("stop") and not each.get("off") for each in one.triggers)]
     move(ledger, stopped, Tier.WARM, "A stop now tells it in time.", "trigger")
     if len(days) >= RECURRING_DAYS:

@@ -23,7 +23,7 @@ BATCH = 50
 """New observations in one call to the model."""
 REACH = 5000
 """How many of the latest observations are searched for neighbours."""
-_OLDER, _MEMORIES = 4, 2
+_OLDER, _MEMORIES = 4, 4
 """Neighbours of each new observation."""
 _NEAR = 0.4
 _LIVE = (Status.ACTIVE, Status.PROPOSED)

@@ -19,7 +19,7 @@ from dreaming.pipelines.types import Sighting, Whom
 from dreaming.records import Trigger
 from dreaming.store.tables.memory import MemoryRow
 from dreaming.text.words import canonical
-from dreaming.vocabulary import Kind, Origin, Tier
+from dreaming.vocabulary import Kind, Origin, Status, Tier
 
 TOKENS_PER_NOTE = 400
 """Of a new observation with its share of the neighbours, at most."""
@@ -36,11 +36,13 @@ class Group:
     for_agent: bool = False
     memory: MemoryRow | None = None
     """The memory that the notes show again."""
+    others: tuple[MemoryRow, ...] = ()
+    """Those that the model takes to say the same as that one."""
 
 
 class _Numbers(BaseModel):
     notes: list[int] = []
-    memory: int = 0
+    memories: list[int] = []
 
 
 class _Group(Advice, _Numbers):
@@ -60,20 +62,23 @@ def generalize(meter: Meter, batch: Batch) -> list[Group]:
     lines += [_note_line(number, note, sessions[note.quote.session_id]) for number, note in notes.items()]
     asked = "\n".join(json.dumps(line, ensure_ascii=False) for line in lines)
     answer = meter.ask("generalize", prompts.render("generalize", meter.settings.prompts), asked, _Groups)
-    return [
-        Group(
-            notes=[notes[number] for number in dict.fromkeys(one.notes) if number in notes],
-            text=" ".join(one.text.split()) or (memories[one.memory].text if one.memory in memories else ""),
-            kind=Kind.CONVENTION
-            if one.kind is Kind.PREFERENCE
-            else one.kind,  # A habit here says nothing of elsewhere.
-            always=one.always,
-            triggers=tuple(trigger.model_copy(update={"stop": False}) for trigger in one.moments()),
-            for_agent=one.whom is Whom.AGENT,
-            memory=memories.get(one.memory),
-        )
-        for one in answer.groups
-    ]
+    return [_group(one, notes, memories) for one in answer.groups]
+
+
+def _group(said: _Group, notes: dict[int, Note], memories: dict[int, MemoryRow]) -> Group:
+    named = [memories[number] for number in dict.fromkeys(said.memories) if number in memories]
+    named.sort(key=lambda one: one.status != Status.ACTIVE)
+    memory = named[0] if named else None
+    return Group(
+        notes=[notes[number] for number in dict.fromkeys(said.notes) if number in notes],
+        text=" ".join(said.text.split()) or (memory.text if memory else ""),
+        kind=Kind.CONVENTION if said.kind is Kind.PREFERENCE else said.kind,  # A habit here says nothing of elsewhere.
+        always=said.always,
+        triggers=tuple(trigger.model_copy(update={"stop": False}) for trigger in said.moments()),
+        for_agent=said.whom is Whom.AGENT,
+        memory=memory,
+        others=tuple(named[1:]),
+    )
 
 
 def _memory_line(number: int, memory: MemoryRow) -> dict[str, object]:

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from dreaming.pipelines.nightly.gather import Note
 from dreaming.pipelines.nightly.generalize import Group
+from dreaming.pipelines.nightly.overlap import overlapping
 from dreaming.pipelines.policy import Basis, Hold
 from dreaming.pipelines.reconcile.shortlist import past_of
 from dreaming.pipelines.types import PATTERN_SIGNAL, Dropped, Lesson
@@ -34,7 +35,8 @@ def verify_group(db: Session, project: str, group: Group) -> Lesson | Dropped:
     memory = group.memory
     reworded = memory is None or group.text != memory.text
     notes = _independent([note for note in group.notes if _bears_out(db, group, note)])
-    held = revisions.quotes_of(db, [memory.id]) if memory else []
+    group = replace(group, others=tuple(overlapping(db, memory, group.others)) if memory else ())
+    held = revisions.quotes_of(db, [one.id for one in (memory, *group.others)]) if memory else []
     trusted = [note for note in notes if not note.basis.is_foreign]
     vouched = held if memory and (memory.status == Status.ACTIVE or memory.origin != Origin.CONTENT) else []
     if not notes or _sessions(notes, held) < 2:
@@ -63,6 +65,7 @@ def verify_group(db: Session, project: str, group: Group) -> Lesson | Dropped:
         branch=memory.branch if memory else None,
         folder=memory.folder if memory else None,
         repeats=memory.id if memory else "",
+        covers=tuple(one.id for one in group.others),
     )
 
 
@@ -106,10 +109,11 @@ def _fault(db: Session, project: str, group: Group, notes: Sequence[Note], held:
     if spoken and all(changes_language(text, words) for words in spoken):
         return "It is not in its speakers' language."
     about, said = subject(text), " ".join(f"{note.quote.quote} {note.text}" for note in notes)
-    if len(shared(about, subject(f"{said} {group.memory.text if group.memory else ''}"))) * 3 < len(about):
+    known = [one.text for one in (group.memory, *group.others) if one]
+    if len(shared(about, subject(" ".join([said, *known])))) * 3 < len(about):
         return "It says more than its quotes do."
     turns = [Turn(Role.TOOL, words) for words in (*(note.quote.quote for note in notes), *(one.quote for one in held))]
-    turns += [Turn(Role.TOOL, group.memory.text)] if group.memory else []
+    turns += [Turn(Role.TOOL, words) for words in known]
     missing = next(SessionFacts(turns).missing(text), "")
     missing = missing and next(SessionFacts([*turns, *_turns(db, project, notes)]).missing(text), "")
     return f"It names {missing}, which is not in its sessions." if missing else ""
@@ -124,8 +128,10 @@ def _turns(db: Session, project: str, notes: Sequence[Note]) -> Iterator[Turn]:
 
 def _whom(project: str, group: Group, notes: Sequence[Note], held: Sequence[Quote]) -> Scope:
     """For the team if two people met it, else for that person; and never narrower than its memory is."""
-    memory = group.memory
-    users = {note.quote.user for note in notes} | {quote.user for quote in held} | ({memory.user} if memory else set())
-    agents = {note.agent for note in notes} | ({memory.agent} if memory else set())
-    one_agent = len(agents) == 1 and (group.for_agent or memory is not None)
+    memories = [one for one in (group.memory, *group.others) if one]
+    users = {one.user for one in (*(note.quote for note in notes), *held)} | {one.user for one in memories}
+    agents = {one.agent for one in memories}
+    if not (group.for_agent and memories):  # One agent may meet another's limit, when it runs that one.
+        agents |= {note.agent for note in notes}
+    one_agent = len(agents) == 1 and (group.for_agent or bool(memories))
     return Scope(project, users.pop() if len(users) == 1 else None, agents.pop() if one_agent else None)

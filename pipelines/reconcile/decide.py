@@ -15,7 +15,7 @@ from dreaming.store.revisions import beyond
 from dreaming.store.tables.memory import MemoryRow
 from dreaming.vocabulary import Kind, Origin, Relation, Status, Tier
 
-MOST_TRIGGERS = 6
+MOST_TRIGGERS = 10
 _REFUSED = {Status.REJECTED.value: "rejected", Status.RETRACTED.value: "removed"}
 
 

@@ -114,6 +114,12 @@ def is_shareable(db: Session, memory: MemoryRow) -> bool:
     return past_of(db, memory).narrowed
 
 
+def is_persons(memory: MemoryRow, past: Past) -> bool:
+    """Whether its words are a person's, who stated, wrote or approved them."""
+    stated = memory.origin == Origin.HUMAN and not memory.signal.startswith(PATTERN_SIGNAL)
+    return past.settled or stated or memory.pinned or memory.handwritten
+
+
 def past_of(db: Session, memory: MemoryRow, lesson: Lesson | None = None) -> Past:
     changes = db.scalars(_CHANGES, {"id": memory.id}).all()
     successor = db.get(MemoryRow, memory.successor) if memory.successor else None
@@ -133,9 +139,7 @@ def _repeated(db: Session, memory: MemoryRow, lesson: Lesson) -> Neighbour:
     """The memory that a lesson is known to repeat. New words take the place only of a machine's, if code allows."""
     past, pair = past_of(db, memory, lesson), Pair(memory.text, lesson.text, 1)
     reworded = not Judge().relate(pair).settles(Relation.DUPLICATE) and broadens(memory.text, lesson.text)
-    stated = memory.origin == Origin.HUMAN and not memory.signal.startswith(PATTERN_SIGNAL)
-    theirs = past.settled or stated or memory.pinned or memory.handwritten
-    if memory.status == Status.ACTIVE and reworded and not (theirs or lesson.hold):
+    if memory.status == Status.ACTIVE and reworded and not (is_persons(memory, past) or lesson.hold):
         return Neighbour(
             memory, pair, Finding(Relation.REFINES, True, "More sessions showed a wider case.", True), past
         )

@@ -122,7 +122,8 @@ def _tie(turns: Sequence[Turn], text: str, evidence: Evidence) -> _Tie:
 def _beside(turns: Sequence[Turn], evidence: Evidence) -> str:
     if failure := evidence.failure:
         calls = (turns[at].call for at in (failure.turn, failure.passed) if at is not None)
-        return " ".join([evidence.source, failure.remedy, *(call.input[:500] for call in calls if call)])
+        printed = turns[failure.turn].text[:1000]
+        return " ".join([evidence.source, printed, failure.remedy, *(call.input[:500] for call in calls if call)])
     text = turns[evidence.turn].full_text
     at = text.find(evidence.quote)
     return text[max(at - 300, 0) : at + len(evidence.quote) + 300]

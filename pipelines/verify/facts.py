@@ -16,7 +16,7 @@ _INSTRUCTIONS = re.compile(
 _RECALL = re.compile(r"dreaming|recall|memory_(?:search|get)|search_memor", re.I)
 _NUMBER = re.compile(r"(?<![\d.])\d+(?:\.\d+)*")
 _PLACEHOLDER = re.compile(r"<[^<>]*>|\{[^{}]*\}|\.{3}|…|\b[A-Z](?:\.[A-Z])+\b")
-_LITERAL = re.compile(r"`([^`]+)`|(https?://[^\s`\"')]*[\w/]|(?<![\w-])--[a-z][\w-]+|\b[A-Z]+_[A-Z_]+\b)")
+_LITERAL = re.compile(r"`([^`]+)`|(https?://[^\s`\"')]*[\w/>}]|(?<![\w-])--[a-z][\w-]+|\b[A-Z]+_[A-Z_]+\b)")
 
 
 def is_told(turn: Turn) -> bool:

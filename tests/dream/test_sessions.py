@@ -72,7 +72,7 @@ def test_a_prompt_with_an_unknown_placeholder_is_named(tmp_path):
         prompts.render("judge", tmp_path)
 
 
-def test_a_fix_is_warm_until_a_third_session_shows_it(memory, model):
+def test_a_fix_is_warm_until_a_second_session_shows_it(memory, model):
     failure = "Error: connect ECONNREFUSED 127.0.0.1:5432"
     turns = (
         human("Run the tests."),
@@ -86,7 +86,7 @@ def test_a_fix_is_warm_until_a_third_session_shows_it(memory, model):
     for day in range(3):
         dream(memory, session(f"s{day}", *turns, day=day))
         tiers += [entry.tier for entry in memory.memories().items]
-    assert tiers == ["warm", "warm", "hot"]
+    assert tiers == ["warm", "hot", "hot"]
 
 
 def test_a_persons_word_confirms_what_only_the_assistant_had_said(memory, model):

@@ -32,8 +32,9 @@ def test_a_year_loses_nothing_true_and_flags_what_is_outgrown(open_memory, model
     said, facts = set(), survey(repo.folder, START)
 
     def respond(request):
-        if notes := lines_in(request, "note"):  # All of them are one matter, which rewords the first memory.
-            return {"groups": [{"notes": [one["note"] for one in notes], "memory": 1, "text": notes[-1]["text"]}]}
+        if notes := lines_in(request, "note"):  # All of them are one matter, which takes in every memory.
+            numbers = {"notes": [one["note"] for one in notes], "memories": list(range(1, 9))}
+            return {"groups": [numbers | {"text": notes[-1]["text"]}]}
         verdicts = [{"pair": pair["pair"], "relation": verdict} for pair in pairs_in(request)]
         return {"verdicts": verdicts} if verdicts else answer(lesson(rule, rule))
 

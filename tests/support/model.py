@@ -61,12 +61,12 @@ def lines_in(request, sort):
 
 def _group(request, about, **group):
     notes, memories = ([one[sort] for one in lines_in(request, sort) if about in one["text"]] for sort in _SORTS)
-    return {"notes": notes, "memory": memories[0] if memories else 0, **group}
+    return {"notes": notes, "memories": memories, **group}
 
 
 class ScriptedModel:
     """Replies come from `queue` first. After that: `lessons` and `observations` whose quote is in the prompt,
-    `relation` for pairs, and for a night `groups`, each of the notes and the memory whose text holds its `about`.
+    `relation` for pairs, and for a night `groups`, each of the notes and the memories whose text holds its `about`.
 
     Set `respond` to a function of the request to decide every reply yourself.
     """

@@ -147,4 +147,5 @@ def cost(usage: "Usage") -> str:
     if not usage.calls:
         return "no model calls"
     price = "price unknown (set DREAMING_PRICE)" if usage.cost is None else f"${usage.cost:.4f}"
-    return f"{usage.calls} model calls, {usage.prompt_tokens:,} tokens in and {usage.completion_tokens:,} out, {price}"
+    calls = f"{usage.calls} model call{'s' * (usage.calls != 1)}"
+    return f"{calls}, {usage.prompt_tokens:,} tokens in and {usage.completion_tokens:,} out, {price}"

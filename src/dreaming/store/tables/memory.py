@@ -72,7 +72,7 @@ class MemoryRow(Row):
     trial: Mapped[bool] = mapped_column(default=False)
     """It is unconfirmed, so it is told only when a trigger fires, and marked."""
     recurring: Mapped[bool] = mapped_column(default=False)
-    """It is a pitfall that is in the brief only while it keeps coming back."""
+    """It is in the brief only because it keeps coming back, and not because it bears on most tasks."""
     until: Mapped[datetime | None]
     branch: Mapped[str | None]
     folder: Mapped[str | None]
