@@ -41,7 +41,7 @@ class DryRun:
         with self._real.store.read() as db:
             project = projects.current_name(db, project)
         if project not in self._copied:
-            with self._real.store.read() as source, self._runtime.store.write() as target:
+            with self._real.store.snapshot() as source, self._runtime.store.write() as target:
                 copy_project(source, target, project)
             self._copied.add(project)
         return self._runtime

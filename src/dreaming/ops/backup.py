@@ -73,9 +73,7 @@ def restore(store: Store, path: Path) -> Manifest:
 
 
 def _write(store: Store, file: IO[bytes], now: datetime) -> Manifest:
-    with store.read() as db, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=3) as archive:
-        if store.engine.name == "postgresql":  # SQLite's transactions see one moment as they are.
-            db.connection(execution_options={"isolation_level": "REPEATABLE READ"})
+    with store.snapshot() as db, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=3) as archive:
         revision = _revision(db)
         if revision is None:
             raise BadInput("There is no store to back up. Check DREAMING_DATABASE_URL and DREAMING_HOME.")

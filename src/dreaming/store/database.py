@@ -23,6 +23,9 @@ class Store:
     def __init__(self, url: str | URL) -> None:
         self.engine = _connect(_parse(url))
         self._writer = self.engine.execution_options(writing=True)
+        # On PostgreSQL each statement sees its own moment anyway, and BEGIN and ROLLBACK are a round trip each.
+        bare = self.engine.name == "postgresql"
+        self._reader = self.engine.execution_options(isolation_level="AUTOCOMMIT") if bare else self.engine
         self._hasty = _hasty(self.engine)
         self._writers = Writers(str(self.engine.url.database)) if self.engine.name == "sqlite" else None
         self.write_failed = False
@@ -50,7 +53,14 @@ class Store:
 
     @contextmanager
     def read(self) -> Iterator[Session]:
-        with self._explained(), Session(self.engine, expire_on_commit=False) as db:
+        with self._explained(), Session(self._reader, expire_on_commit=False, autoflush=False) as db:
+            yield db
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Session]:
+        """A read in which every query sees the same moment. SQLite's transactions do as they are."""
+        steady = {"isolation_level": "REPEATABLE READ"} if self.engine.name == "postgresql" else {}
+        with self._explained(), Session(self.engine.execution_options(**steady)) as db:
             yield db
 
     @contextmanager
