@@ -77,7 +77,7 @@ def dream(runtime: Runtime, project: str, session_id: str, guard: Guard | None =
         if session.dreamed_turns != start:  # A second delivery got here first.
             return Dream(session_id, project, "skipped", _worklog(session), usage=meter.usage if meter else Usage())
         applier = Applier(runtime, ledger, judge)
-        outcomes = [applier.place(lesson) for lesson in verified.lessons]  # Each is decided, and then applied.
+        outcomes = [applier.place(lesson) for lesson in ledger.paced(verified.lessons)]  # Decided, then applied.
         verified.dropped += [outcome for outcome in outcomes if isinstance(outcome, Dropped)]
         prune(ledger, applier.index, transcript, session, setbacks(transcript, moments, start))
         keep_observations(ledger, session, verified.observations)

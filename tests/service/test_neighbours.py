@@ -25,8 +25,9 @@ from dreaming.search.catalog import IDLE_SECONDS, Catalog
 from dreaming.settings import Settings
 from dreaming.store.ledger import Ledger
 from dreaming.web.bodies import Weight
+from tests.support.model import lesson
 from tests.support.service import WEBHOOK, Service
-from tests.support.sessions import texts
+from tests.support.sessions import dream, human, session, texts
 
 
 def test_a_token_past_its_rate_is_told_when_to_come_back_and_others_go_on(tmp_path):
@@ -168,3 +169,22 @@ def test_a_sync_that_fails_after_giving_way_is_finished_by_the_next(desk, monkey
     assert 10 < len(texts(desk.memory)) < 60
     desk.memory.sync(long_reading(60))
     assert sorted(texts(desk.memory)) == sorted(rules(60))
+
+
+def test_a_long_dream_lets_a_session_in_and_is_finished_by_the_next_if_it_fails(desk, model, monkeypatch):
+    sender = threading.Thread(target=desk.send, args=("s", teaching(RULES[0], 1), "other"))
+    said = rules(60)
+    model.lessons, model.relation = [lesson(rule, rule, turn) for turn, rule in enumerate(said)], "distinct"
+
+    def meanwhile(step):
+        if step == 0:
+            sender.start()
+        elif not sender.is_alive():
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        halfway(patch, meanwhile)
+        dream(desk.memory, session("long", *map(human, said)))
+    assert 10 < len(texts(desk.memory)) < 60
+    desk.memory.dream("long")
+    assert {one.text: len(one.evidence) for one in desk.memory.memories().items} == dict.fromkeys(said, 1)
