@@ -22,6 +22,10 @@ _INSTRUCTIONS = (
     "Dreaming is this project's memory of earlier sessions. Use recall before a task and on an unexpected "
     "error, and checkpoint during long work. Lessons are also learned from the whole session when it ends."
 )
+_BESIDE_HOOKS = (
+    "Dreaming is this project's memory of earlier sessions. Its key lessons and reminders come to you unasked. "
+    "Use recall for a question that they leave open, and checkpoint during long work."
+)
 Call = Context[Any, Any]
 SessionId = Annotated[str | None, Field(description="This session's id, if you know it.")]
 
@@ -45,6 +49,16 @@ class Tools:
             found = backend.recall(query, budget=budget, session_id=session_id)
         nothing = "Nothing fits in that budget." if found.left_out else "Nothing in memory bears on that."
         return found.text or nothing
+
+    def look_up(
+        self,
+        call: Call,
+        query: Annotated[str, Field(description="A question, or the task, files and error at hand.", pattern=r"\S")],
+        budget: Annotated[int | None, Field(description="The most tokens to return.")] = None,
+        session_id: SessionId = None,
+    ) -> str:
+        """Get what earlier sessions learned about something that the notes you have do not cover."""
+        return self.recall(call, query, budget, session_id)
 
     def remind(
         self,
@@ -131,16 +145,20 @@ class Tools:
             raise ToolError(str(error)) from error
 
 
-def create_server(tools: Tools | None) -> MCPServer:
-    instructions = _INSTRUCTIONS if tools else None
+def create_server(tools: Tools | None, *, beside_hooks: bool = False) -> MCPServer:
+    """Hooks give the brief and the reminders, so beside them no tool gives those a second time."""
+    instructions = (_BESIDE_HOOKS if beside_hooks else _INSTRUCTIONS) if tools else None
     server = MCPServer("dreaming", instructions=instructions, version=version("dreaming"), log_level=None)
     if tools is None:
         return server
-    for tool in (tools.recall, tools.remind, tools.remember, tools.checkpoint, tools.resume, tools.feedback):
-        reads = tool in (tools.recall, tools.remind, tools.resume)
-        overwrites = tool == tools.checkpoint
+    offered: dict[str, Callable[..., str]] = (
+        {"recall": tools.look_up} if beside_hooks else {"recall": tools.recall, "remind": tools.remind}
+    )
+    offered |= {tool.__name__: tool for tool in (tools.remember, tools.checkpoint, tools.resume, tools.feedback)}
+    for name, tool in offered.items():
+        reads, overwrites = name in ("recall", "remind", "resume"), name == "checkpoint"
         hints = ToolAnnotations(read_only_hint=reads, destructive_hint=overwrites, open_world_hint=False)
-        server.add_tool(tool, annotations=hints, structured_output=False)
+        server.add_tool(tool, name=name, annotations=hints, structured_output=False)
     return server
 
 

@@ -192,7 +192,7 @@ def test_a_revoked_token_shows_at_the_start_and_in_doctor_and_login_mends_it(run
     run("login", service.url, input=service.issue("agent", project, user="kim"))
     brief, told = start(file=file)
     assert RULE in brief and told == "Dreaming: 1 learned since yesterday."
-    run("doctor")
+    assert f"{service.url}, as kim." in run("doctor").stdout
 
 
 def test_a_server_that_only_variables_name_stays_with_its_repository(run, user, service, project, tmp_path):
@@ -223,16 +223,19 @@ def test_doctor_finds_hooks_that_cannot_run_and_init_mends_them(run, user, name,
     run("doctor")
 
 
-def test_the_mcp_server_has_the_hooks_store_and_elsewhere_no_tools(run, user, tmp_path):
+def test_the_mcp_server_has_the_hooks_store_repeats_no_brief_and_has_elsewhere_no_tools(run, user, tmp_path):
     run("remember", RULE)
     run("init")
     entry = json.loads((user / ".claude/.claude.json").read_text())["mcpServers"]["dreaming"]
 
     async def recall_in(folder):
         async with Client(StdioServerParameters(**entry, env={"HOME": str(user)}, cwd=folder)) as client:
-            if (await client.list_tools()).tools:
-                return (await client.call_tool("recall", {})).content[0].text
-            return None
+            if not (tools := {tool.name for tool in (await client.list_tools()).tools}):
+                return None
+            # The hooks have given the brief, and give the reminders.
+            assert tools == {"recall", "remember", "checkpoint", "resume", "feedback"}
+            assert all([(await client.call_tool("recall", asked)).is_error for asked in ({}, {"query": " "})])
+            return (await client.call_tool("recall", {"query": "Which unit do weights have?"})).content[0].text
 
     assert RULE in asyncio.run(recall_in(run.cwd))
     assert asyncio.run(recall_in(tmp_path)) is None

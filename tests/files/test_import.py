@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -253,3 +254,17 @@ def test_every_real_file_imports_and_keeps_its_text(real_folders, open_memory, t
         assert not any(change.text.startswith(("#", "```", "|", "- ")) for change in changes)
         again = place.sync()
         assert (again.changes, again.written) == ([], [])
+
+
+def test_no_real_file_is_taken_to_replace_another_projects_lessons(real_folders, corpus, memory, tmp_path):
+    for line in (corpus / "history" / "candidates.jsonl").read_text().splitlines():
+        memory.remember((one := json.loads(line))["text"], kind=one["kind"])
+    held = set(texts(memory))
+    assert len(held) > 100
+    for source in real_folders:
+        place = Place(shutil.copytree(source, tmp_path / source.name, copy_function=shutil.copyfile), memory)
+        place.path.chmod(0o755)
+        changes = place.sync().changes
+        assert changes and [change.text for change in changes if change.op != "add"] == [], source.name
+        memory.undo(changes[0].run_id)
+        assert set(texts(memory)) == held

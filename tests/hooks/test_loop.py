@@ -1,6 +1,14 @@
-from filelock import FileLock
+import json
+import os
+from datetime import UTC, datetime, timedelta
 
+from filelock import FileLock
+from sqlalchemy import func, select
+
+from dreaming.hooks.background import drain
 from dreaming.hooks.folder import save
+from dreaming.store.tables.memory import RunRow
+from dreaming.transcripts.read import read_file
 from tests.hooks.conftest import CORRECTION, claude_session, codex_session, write
 from tests.support.model import error, lesson
 from tests.support.servers import wait_until
@@ -77,6 +85,51 @@ def test_a_session_that_never_ends_is_dreamed_once_it_is_idle(cli, agents, memor
     agents.start("codex", "s2")
     agents.wait_for("s1 was dreamed")
     assert texts(memory) == [CORRECTION]
+
+
+def test_with_no_server_the_first_hook_after_the_scheduled_time_runs_one_night(cli, agents, memory):
+    def nights():
+        agents.start("codex", "s1")
+        agents.settle()
+        with memory.read() as db:
+            return db.scalar(select(func.count()).select_from(RunRow).filter_by(kind="nightly"))
+
+    def let_a_day_pass():
+        with memory.runtime.store.write() as db:
+            for run in db.scalars(select(RunRow)):
+                run.at -= timedelta(days=1)
+
+    cli.environment["DREAMING_SCHEDULE"] = f"0 {(datetime.now(UTC).hour + 12) % 24} * * *"
+    cli("hooks", "install")
+    memory.remember("Prices are kept in cents.")
+    assert nights() == 0
+    let_a_day_pass()
+    assert [nights(), nights()] == [1, 1]
+    let_a_day_pass()
+    assert nights() == 2
+
+
+def test_a_crash_in_the_background_is_shown_and_holds_up_no_other_session(cli, agents, memory, monkeypatch):
+    def read_or_crash(path):
+        return read_file(path) if path.stem == "s2" else __import__("a_module_that_is_missing")
+
+    def told():
+        return json.loads(agents.run("codex", "SessionStart", '{"session_id": "s3"}'))["systemMessage"]
+
+    cli("hooks", "install")
+    monkeypatch.setattr(os, "environ", agents.environment)
+    monkeypatch.setattr("dreaming.transcripts.read.read_file", read_or_crash)
+    for name in ("s1", "s2"):
+        agents.post.note({"agent": "codex", "session_id": name, "transcript": str(corrected(cli, name)), "ended": True})
+    drain(agents.post)
+    assert texts(memory) == [CORRECTION] and "a_module_that_is_missing" in agents.log
+    assert "not dreamed: 1" in cli("doctor", exit=1).stdout
+    assert "s1 waits for the next hook: Dreaming failed with ModuleNotFoundError" in told()
+    agents.settle()
+
+    monkeypatch.setattr("dreaming.hooks.background.spooled_sessions", None)
+    drain(agents.post)
+    assert "background stopped: Dreaming failed with TypeError" in told()
 
 
 def test_a_hook_never_breaks_its_agent(cli, agents):

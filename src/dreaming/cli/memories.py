@@ -84,7 +84,7 @@ def remember(
     if given and change.state == State.APPLIED and not as_json:
         show.when_told(backend.memory(change.memory_id))
     if change.state == State.PENDING or (change.op == "add" and change.targets):
-        note("A question waits for you in `dreaming review`.")
+        note("A question waits for a reviewer in `dreaming review`.")
 
 
 @app.command()

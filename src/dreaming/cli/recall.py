@@ -109,7 +109,7 @@ def mcp(
     project: Project = None,
     as_json: Annotated[bool, typer.Option("--json", hidden=True)] = False,
 ) -> None:
-    """Serve recall, remember, checkpoint, resume and feedback to an agent, by MCP over stdio."""
+    """Serve recall, remind, remember, checkpoint, resume and feedback to an agent, by MCP over stdio."""
     from dreaming.mcp_server import Tools, create_server
 
     def connect_as(name: str) -> "Backend":
@@ -132,4 +132,4 @@ def serve_for_hooks(agent: str, folder: str | None) -> None:
         settings, project = settings_of(HookFolder(Path(str(folder))))
         return client.connect(project, agent=name, settings=settings, is_agent=True)
 
-    create_server(Tools(connect_as, agent) if folder else None).run()
+    create_server(Tools(connect_as, agent) if folder else None, beside_hooks=True).run()

@@ -1,6 +1,8 @@
-"""The background process: it dreams each finished session, or hands it to the team server."""
+"""The background process: it dreams each finished session and keeps the nights, or leaves both to a team server."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -20,7 +22,7 @@ from dreaming.errors import (
     Unauthorized,
     Unavailable,
 )
-from dreaming.hooks.folder import HookFolder, save_text
+from dreaming.hooks.folder import HookFolder
 from dreaming.hooks.spool import SpooledSession, forget_old_contexts, spooled_sessions
 from dreaming.hooks.start import settings_of
 from dreaming.scope import Scope
@@ -44,7 +46,26 @@ def drain(home: HookFolder) -> None:
         return
     with working:
         waiting.release()
-        _Background(home).run()
+        try:
+            with _crash_as_error(home):
+                _Background(home).run()
+        except _Crash as crash:
+            home.report(f"Learning in the background stopped: {crash}")
+
+
+class _Crash(DreamingError):
+    """A fault of Dreaming's own, or of its installation."""
+
+
+@contextmanager
+def _crash_as_error(home: HookFolder) -> Iterator[None]:
+    try:
+        yield
+    except DreamingError:
+        raise
+    except Exception as error:
+        home.log_failure("drain", error)
+        raise _Crash(f"Dreaming failed with {type(error).__name__}, and {home.log_file} says how.") from error
 
 
 class _Background:
@@ -66,6 +87,7 @@ class _Background:
                 return
         if not self._settings.url:
             self._dream_idle_checkpoints()
+            self._make_up_night()
 
     def _await_transcript(self, session: SpooledSession) -> None:
         while session.ended and time.time() < session.at + LAG_SECONDS:
@@ -87,12 +109,13 @@ class _Background:
         """Returns whether other sessions are worth trying."""
         state, failure = session.state(), None
         try:
-            outcome = self._deliver(session)
+            with _crash_as_error(self._home):
+                outcome = self._deliver(session)
         except DreamingError as error:
             failure, session.failures = error, session.failures + _is_about_session(error)
             outcome = f"{'was given up' if session.failures >= ATTEMPTS else 'waits for the next hook'}: {error}"
             if not isinstance(error, ModelError | Unavailable | Unauthorized):  # A start hook finds these itself.
-                save_text(self._home.setback, f"Session {session.session_id} {outcome}")
+                self._home.report(f"Session {session.session_id} {outcome}")
         if not failure or session.failures >= ATTEMPTS:
             session.done, session.failures = state, 0
         session.keep(self._home)
@@ -145,7 +168,17 @@ class _Background:
         for dream in Local(self._runtime, self._scope(None), "hook").dream_idle():
             self._home.log(f"Checkpoint {dream.id}: {dream.error or dream.status}")
 
-    def _backend(self, agent: str) -> "Backend":
+    def _make_up_night(self) -> None:
+        """With no server, nothing else keeps the schedule."""
+        from dreaming.jobs.sweep import has_missed_night
+
+        if has_missed_night(self._runtime, self._project):
+            night = self._backend(None).nightly()
+            self._home.log(f"The nightly pass is run {night.run_id}. Changes: {len(night.changes)}.")
+            if night.error:
+                self._home.report(f"The nightly pass failed: {night.error} To finish: `dreaming nightly`.")
+
+    def _backend(self, agent: str | None) -> "Backend":
         if self._settings.url:
             from dreaming.client.connect import connect
 
@@ -167,4 +200,4 @@ class _Background:
 def _is_about_session(error: DreamingError) -> bool:
     if isinstance(error, ModelError):
         return isinstance(error, BadAnswer) or not (error.retryable or isinstance(error, BudgetSpent))
-    return isinstance(error, BadInput) and not isinstance(error, Unauthorized | Forbidden | Throttled)
+    return isinstance(error, BadInput | _Crash) and not isinstance(error, Unauthorized | Forbidden | Throttled)

@@ -3,9 +3,11 @@
 import json
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from dreaming.client.checkouts import Checkouts
+from dreaming.client.server import Server
 from dreaming.errors import DreamingError
 from dreaming.hooks.agents import AGENTS
 from dreaming.hooks.connecting import connections
@@ -14,7 +16,7 @@ from dreaming.hooks.homes import home_of
 from dreaming.hooks.install import hooks_in
 from dreaming.hooks.mcp import McpServers
 from dreaming.hooks.spool import SpooledSession
-from dreaming.hooks.start import settings_of
+from dreaming.hooks.start import SERVER_SECONDS, settings_of
 from dreaming.ops.doctor import Check, check_database, check_model, check_server
 from dreaming.settings import Settings
 
@@ -49,11 +51,11 @@ def _check_agent(agent: str, file: Path, home: HookFolder) -> Check:
 def _uses(ours: Settings, folder: Path, home: HookFolder) -> Iterator[Check]:
     """What differs from this shell's is tried too."""
     theirs, project = settings_of(home, {})
-    here, user = Checkouts(ours).of(folder).project, ours.with_user(folder).user
-    told = f"They use project {project} in {theirs.place}, as {theirs.user}"
+    here, user, their_user = Checkouts(ours).of(folder).project, _user(ours.with_user(folder)), _user(theirs)
+    told = f"They use project {project} in {theirs.place}, as {their_user}"
     if theirs.place != ours.place:
         yield Check("hooks", False, f"{told}, but this shell uses {ours.place}.", _agreeing(theirs))
-    elif theirs.user != user:
+    elif their_user != user:
         yield Check("hooks", False, f"{told}, but in this shell you are {user}.", _AGAIN)
     else:
         named = home.load()[0]["project"] not in (None, here)
@@ -66,9 +68,18 @@ def _uses(ours: Settings, folder: Path, home: HookFolder) -> Iterator[Check]:
         checks.append(check_model(theirs))
     for one in checks:
         yield Check(f"hooks' {one.name}", one.ok, one.detail, f"To give them this shell's settings: {_AGAIN}")
-    if waiting := [one for one in _sessions(home) if one.ended and one.is_due(0) and one.quiet_seconds() > 3600]:
-        detail = f"Sessions that ended over an hour ago and are not dreamed: {len(waiting)}."
+    due = [one for one in _sessions(home) if one.ended and one.is_due(0)]
+    if waiting := [one for one in due if one.failures or one.quiet_seconds() > 3600]:
+        detail = f"Sessions that failed, or ended over an hour ago, and are not dreamed: {len(waiting)}."
         yield Check("spool", False, detail, f"{home.log_file} says why. The next session's start tries them again.")
+
+
+def _user(settings: Settings) -> str:
+    """A token that is bound to a user decides. What is wrong with the server, its own check says."""
+    with suppress(DreamingError):
+        if settings.url and (who := Server.of(settings, SERVER_SECONDS).identity()) and who.user:
+            return who.user
+    return settings.user
 
 
 def _agreeing(theirs: Settings) -> str:

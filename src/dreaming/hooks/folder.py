@@ -66,6 +66,9 @@ class HookFolder:
         with self.log_file.open("a", encoding="utf-8", errors="backslashreplace") as log:
             log.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {text}\n")
 
+    def report(self, setback: str) -> None:
+        save_text(self.setback, setback)
+
     def log_failure(self, what: str, error: Exception) -> None:
         import traceback
 

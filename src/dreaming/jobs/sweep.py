@@ -72,6 +72,16 @@ def schedule_nights(runtime: Runtime) -> None:
                 queue.add(db, project, JobKind.NIGHTLY, night.isoformat(), now)
 
 
+def has_missed_night(runtime: Runtime, project: str) -> bool:
+    """Whether a scheduled time has come, and no pass has run since."""
+    now = runtime.clock()
+    with runtime.store.read() as db:
+        if not (night := _night_due(db, project, runtime.settings, now)):
+            return False
+        passes = select(RunRow.id).filter_by(project=project, kind="nightly")
+        return not db.scalar(passes.where(RunRow.at.between(night, now + CLOCK_SLACK)).limit(1))
+
+
 def last_night(settings: Settings, now: datetime) -> datetime | None:
     """The latest scheduled time that is not after `now`."""
     local = (now + timedelta(seconds=1)).astimezone(ZoneInfo(settings.timezone))
