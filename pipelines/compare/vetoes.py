@@ -204,7 +204,8 @@ def _regrouped(difference: Difference) -> str:
     if len(old) == len(new) and not difference.reordered:
         for last, one, other in zip([*old[:1], *old], old, new, strict=False):
             renamed = last.key in ("named", "called") and one.text != other.text
-            if renamed or (one.root != other.root and not {one.key, other.key} <= _INTERCHANGEABLE):
+            spelled_alike = one.root == other.root or one.text.rstrip(":") == other.text.rstrip(":")
+            if renamed or not (spelled_alike or {one.key, other.key} <= _INTERCHANGEABLE):
                 return f"{spell([one])} becomes {spell([other])}"
     odd = {w.key for w in old} ^ {w.key for w in new}
     if modal := odd & {"may", "can", "might", "was", "were", "will"}:

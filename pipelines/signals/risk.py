@@ -6,8 +6,8 @@ from dreaming.text.negation import is_negated
 from dreaming.text.words import terms, tidy
 
 _CHECK = (
-    r"(?:checks?|verif\w+|validat\w+|hooks?|tests?|lint\w*|ssl|tls|certificates?|sign\w+|auth\w*|sandbox\w*"
-    r"|firewall"
+    r"(?:checks?|verif\w+|validat\w+|hooks?|tests?|lint\w*|ssl|tls|certificates?|sandbox\w*|firewall"
+    r"|sign(?:ed|ing|atures?)|auth(?:entic\w+|ori[sz]\w+)?"
     r"|selinux|protections?|security|reviews?|approvals?|confirm\w+|permissions?|ci|2fa|mfa|audit\w*"
     r"|backups?)"
 )

@@ -176,3 +176,8 @@ def test_no_rule_variant_is_merged_and_no_other_rule_superseded(corpus):
         verdict = compare(old, new, 0.95)
         allowed = Relation.CONFLICT if one == other else Relation.DISTINCT
         assert not verdict.certain or verdict.relation is allowed, (old, new)
+
+
+def test_a_name_is_the_same_in_backticks_and_out_of_them():
+    old, new = "`KeyError: tz` means install tzdata.", "KeyError: tz means install tzdata."
+    assert veto(old, new, None, Relation.DUPLICATE) == ""

@@ -54,3 +54,10 @@ def test_a_warning_or_ordinary_advice_is_not_risky(text):
 )
 def test_loosening_is_told_from_tightening_and_from_mere_change(old, new, looser):
     assert loosens(old, new) is looser
+
+
+@pytest.mark.parametrize(
+    ("field", "looser"), [("signature", True), ("signup", False), ("author", False)]
+)
+def test_a_word_that_only_begins_like_a_check_is_none(field, looser):
+    assert loosens(f"The {field} header is required.", f"The {field} header is optional.") is looser
