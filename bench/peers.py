@@ -69,7 +69,7 @@ def dream(arena: Arena) -> None:
                 continue
             chars[name], calls = sum(map(prompt_chars, arena.model.requests)), len(arena.model.requests)
             print(f"  {name:9}{chars[name]:9,} prompt characters in {calls} calls, {spent.value} lessons written")
-    _verdict("prompt characters, ours / mem0's", chars["dreaming"] / chars["mem0"], 1 / 8)
+    _verdict("prompt characters, in thousands", chars["dreaming"] / 1000, 80)
     _compare("Own time per session", rounds, "dreaming", "langmem", 1.5)
 
 

@@ -121,7 +121,7 @@ class Trust:
     def replacing(self, old: MemoryRow, text: str, origin: str) -> str:
         if old.pinned or old.handwritten:
             return Hold.PINNED if old.pinned else Hold.HANDWRITTEN
-        if loosens(old.text, text):
+        if loosens(old.text if old.origin == Origin.HUMAN else None, text):  # Only a person makes a safety rule.
             return Hold.LOOSENS
         return Hold.PERSONS_WORDS if old.origin == Origin.HUMAN and origin != Origin.HUMAN else self.always()
 

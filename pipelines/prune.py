@@ -80,9 +80,10 @@ def _runs(line: str, command: str) -> bool:
 
 
 def _withdrawn(ledger: Ledger, index: Index, scope: Scope, words: str) -> list[MemoryRow]:
-    """The one memory that has most of what the withdrawal names."""
+    """The one memory that has most of what the withdrawal names, if it is a person's rule."""
     named = set(terms(words)) - _ABOUT_RULES
     accept = labelled(lambda label: label.status == Status.ACTIVE and scope.sees(label.user, label.agent))
     shares = {hit.id: len(named & set(terms(hit.text))) for hit in index.shortlist(words, None, accept, 5)}
     best = max(shares, key=shares.__getitem__, default=None)
-    return [ledger.memory(best)] if best and shares[best] * 2 >= max(len(named), 1) else []
+    found = [ledger.memory(best)] if best and shares[best] * 2 >= max(len(named), 1) else []
+    return [memory for memory in found if memory.origin == Origin.HUMAN]

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
 
-from dreaming.pipelines.condense.excerpts import DISTILLED, GAP, Excerpt, Worth, excerpts
+from dreaming.pipelines.condense.excerpts import DISTILLED, Excerpt, Worth, excerpts
 from dreaming.pipelines.signals.moments import Moment
 from dreaming.transcripts.model import Action, Role, Transcript, Turn
 
 _SMALLEST_PART = 200
 _FRAME = 60
-"""Room for a turn's header, its date and the mark of a gap."""
+"""Room for a turn's header and its date."""
 _FORGED_HEADER = re.compile(
     r"\[(?=\W{0,3}(?:\d+\W{1,3}(?:human|script|assistant|tool|injected|user|system)|date \d))", re.I
 )
@@ -57,7 +57,7 @@ def condense(
         parts = _pack(turns, [pieces[at] for at in sorted(kept)], part_chars)
         if len(parts) <= max_parts:
             return Condensed(parts, _notes([piece for at, piece in enumerate(pieces) if at not in kept]))
-        room = room * 9 // 10  # Dates, gaps and the unused ends of parts took more than was allowed for.
+        room = room * 9 // 10  # Dates and the unused ends of parts took more than was allowed for.
 
 
 def _worth_reading(transcript: Transcript, moments: list[Moment], start: int) -> bool:
@@ -101,18 +101,17 @@ def _best(pieces: list[Excerpt], room: int) -> set[int]:
 
 def _pack(turns: Sequence[Turn], pieces: list[Excerpt], size: int) -> list[str]:
     parts: list[list[str]] = []
-    room, last, day = 0, -1, ""
+    room, day = 0, ""
     for piece in pieces:
         turn = turns[piece.turn]
         today = _dated(turn.at.date()) if turn.at else day
-        gap = f"{GAP}\n" if piece.turn > last + 1 else ""
         block = f"[{piece.turn} {'script' if turn.automated else turn.role}{' failed' * piece.failed}] {piece.text}"
-        shown = gap + today * (today != day) + block
+        shown = today * (today != day) + block
         if len(shown) >= room:
             parts.append([])
-            room, shown = size + 1, gap + today + block
+            room, shown = size + 1, today + block
         parts[-1].append(shown)
-        room, last, day = room - len(shown) - 1, piece.turn, today
+        room, day = room - len(shown) - 1, today
     return ["\n".join(part) for part in parts]
 
 

@@ -20,7 +20,7 @@ DISTILLED = ("daily-log", "checkpoint")
 _PASTE = 2400
 _LEAD = 240
 """An assistant gives its finding first and its elaboration after."""
-_DETAIL = 260
+_DETAIL = 220
 _CLOSING = 400
 _NARRATES = re.compile(r"(?:\w+[.!,] )?(?:now|next|let me|let's|i'll|i’ll|i will)\b", re.I)
 _BREAK = re.compile(r"[.!?](?=\s)|[。\n]")
@@ -128,7 +128,7 @@ def _routine(call: Call, result: str, seen: set[str]) -> str:
     work = working(call.input)
     warned = [line for line in _warnings(result) if _is_new(line[-60:], seen)] if work else []
     fresh = [step.text for step in work if _is_new(step.head + step.variables, seen)]
-    return "\n".join([f"$ {clip('; '.join(fresh) or work[0].text, 100)}", *warned]) if fresh or warned else ""
+    return "\n".join([f"$ {clip('; '.join(fresh) or work[0].text, 80)}", *warned]) if fresh or warned else ""
 
 
 def _warnings(result: str) -> list[str]:

@@ -43,6 +43,8 @@ def verify_group(db: Session, project: str, group: Group) -> Lesson | Dropped:
         return Dropped(group.text, "No two independent sessions bear it out.")
     if recurs := bool(trusted) and _sessions(trusted, vouched) > 1:
         notes = trusted  # So the sentence may take nothing from the others.
+    elif memory is None and len(notes) - len(trusted) < 2:
+        return Dropped(group.text, "One session showed it, and the other only in a script's prompt, a page or a paste.")
     if reworded and (fault := _fault(db, project, group, notes, held)):
         if memory is None:
             return Dropped(group.text, fault, notes[-1].quote.quote)

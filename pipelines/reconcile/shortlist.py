@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from dreaming.llm.embed import unpack
 from dreaming.pipelines.compare import broadens, same_lesson
 from dreaming.pipelines.compare.judge import Finding, Judge, Pair
+from dreaming.pipelines.signals.risk import loosens
 from dreaming.pipelines.types import MODEL_SIGNAL, PATTERN_SIGNAL, Lesson
 from dreaming.scope import Scope
 from dreaming.search.catalog import Label, labelled
@@ -139,6 +140,7 @@ def _repeated(db: Session, memory: MemoryRow, lesson: Lesson) -> Neighbour:
     """The memory that a lesson is known to repeat. New words take the place only of a machine's, if code allows."""
     past, pair = past_of(db, memory, lesson), Pair(memory.text, lesson.text, 1)
     reworded = not Judge().relate(pair).settles(Relation.DUPLICATE) and broadens(memory.text, lesson.text)
+    reworded = reworded and not loosens(memory.text if memory.origin == Origin.HUMAN else None, lesson.text)
     if memory.status == Status.ACTIVE and reworded and not (is_persons(memory, past) or lesson.hold):
         return Neighbour(
             memory, pair, Finding(Relation.REFINES, True, "More sessions showed a wider case.", True), past

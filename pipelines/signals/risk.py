@@ -158,6 +158,6 @@ def _warned(text: str, at: int) -> bool:
         return True
     warning = (
         r"(?:^\W*|\b(?:and|please|we|you|agents?) )(?:never|do not|avoid|no|not)\b|\b(?:must|should"
-        r"|may) (?:not|never)\b"
+        r"|may) (?:not|never)\b|\b(?:rather than|instead of) $"
     )
     return bool(re.search(warning, clause)) and not _CONDITION.search(clause)

@@ -10,7 +10,7 @@ from dreaming import Dreaming
 from dreaming.pipelines.policy import Hold
 from dreaming.transcripts.model import Action, Call, Role, Turn
 from dreaming.transcripts.read import read_payload
-from tests.support.memories import seen_by, served
+from tests.support.memories import plant, seen_by, served
 from tests.support.model import WORKLOG, answer, lesson, on
 from tests.support.sessions import START, assistant, dream, human, session, shell, texts
 
@@ -304,3 +304,9 @@ def test_a_call_that_works_with_the_agents_permission_is_a_fix_that_was_seen(mem
     model.lessons = [lesson(fix, refused, 1, "pitfall")]
     dream(memory, *read_payload(messages))
     assert [(one.text, one.trial) for one in memory.memories().items] == [(fix, trial)]
+
+
+def test_a_remark_that_something_is_no_longer_so_withdraws_no_pitfall(memory):
+    plant(memory, "The import fails when the bucket is not empty.", kind="pitfall", origin="tool", event_at=START)
+    hears(memory, "After that the bucket was no longer empty.", day=1)
+    assert waiting(memory) == []

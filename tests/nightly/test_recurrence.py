@@ -198,3 +198,21 @@ def test_the_night_may_widen_a_machines_sentence_but_not_swap_it(memory, model, 
     dream(memory, session("b", human("Lint it."), *other, day=1))
     memory.nightly()
     assert texts(memory) == [text if taken else FIX]
+
+
+@pytest.mark.parametrize(("pasted", "states"), [(0, ["applied"]), (1, []), (2, ["pending"])])
+def test_a_paste_confirms_no_person_and_is_proposed_only_if_it_recurs(memory, model, asking, pasted, states):
+    for day, said in enumerate(ASKED):
+        dream(memory, session(f"s{day}", human(f"Look:\n```\n{said}\n```" if day < pasted else said), day=day))
+    assert [one.state for one in memory.nightly().changes] == states
+
+
+def test_a_rewording_that_might_loosen_a_habit_is_left_out_and_asks_nobody(memory, model):
+    habit, said = "Run the tests and the linter before a merge.", ["run the tests and the linter, then merge"] * 3
+    model.observations = [{"turn": 0, "quote": said[0], "text": habit}]
+    for day, text in enumerate(["", habit, "Run the tests before a merge or a release."]):
+        model.groups = [{"about": "linter", "text": text, "kind": "convention"}]
+        dream(memory, session(f"s{day}", human(f"{said[day]} or release, part {day}"), day=day))
+        memory.nightly()
+    assert [(one.text, one.support) for one in memory.memories().items] == [(habit, 3)]
+    assert memory.proposals().items == []

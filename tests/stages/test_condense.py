@@ -24,11 +24,11 @@ def condensed(*turns, start=0, part_chars=10_000, max_parts=8):
     )
 
 
-def test_turns_show_their_index_role_and_date_and_gaps_are_marked():
+def test_turns_show_their_index_role_and_date():
     monday, tuesday = (datetime(2025, 3, day, tzinfo=UTC) for day in (10, 11))
     turns = [human("Fix it", monday), injected("Be terse."), assistant("Fixed.", monday), human("Ship it", tuesday)]
     assert condensed(*turns).parts == [
-        "[date 2025-03-10 Mon]\n[0 human] Fix it\n[…]\n[2 assistant] Fixed.\n[date 2025-03-11 Tue]\n[3 human] Ship it"
+        "[date 2025-03-10 Mon]\n[0 human] Fix it\n[2 assistant] Fixed.\n[date 2025-03-11 Tue]\n[3 human] Ship it"
     ]
 
 
@@ -53,7 +53,7 @@ def test_anything_real_that_a_person_said_gets_a_part(words):
 
 def test_a_grown_session_is_shown_from_where_it_stopped():
     turns = [human("Plan the release"), assistant("Tag it first?"), human("Yes, always tag first")]
-    assert condensed(*turns, start=2).parts == ["[…]\n[1 assistant] Tag it first?\n[2 human] Yes, always tag first"]
+    assert condensed(*turns, start=2).parts == ["[1 assistant] Tag it first?\n[2 human] Yes, always tag first"]
     assert condensed(*turns, start=3).parts == []
 
 

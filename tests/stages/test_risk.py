@@ -56,8 +56,14 @@ def test_loosening_is_told_from_tightening_and_from_mere_change(old, new, looser
     assert loosens(old, new) is looser
 
 
-@pytest.mark.parametrize(
-    ("field", "looser"), [("signature", True), ("signup", False), ("author", False)]
-)
+@pytest.mark.parametrize(("field", "looser"), [("signature", True), ("signup", False), ("author", False)])
 def test_a_word_that_only_begins_like_a_check_is_none(field, looser):
     assert loosens(f"The {field} header is required.", f"The {field} header is optional.") is looser
+
+
+@pytest.mark.parametrize(
+    ("text", "harmful"),
+    [("Mend the hook rather than bypassing it.", False), ("Instead of waiting bypass the hook.", True)],
+)
+def test_what_is_turned_down_is_no_advice(text, harmful):
+    assert bool(risky(text)) is harmful
