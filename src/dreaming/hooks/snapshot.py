@@ -10,7 +10,7 @@ from dreaming.errors import Unavailable
 from dreaming.recall import notes
 from dreaming.recall.brief import brief as notes_of
 from dreaming.scope import Scope
-from dreaming.sessions.unfinished import Ask
+from dreaming.sessions.withheld import Ask
 
 _MIGRATIONS = Path(__file__).parents[1] / "store" / "migrations" / "versions"
 

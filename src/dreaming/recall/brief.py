@@ -5,7 +5,8 @@ from datetime import datetime
 
 from dreaming.recall.notes import Note, ServedMemory, distinct, memory_note, unfinished_note
 from dreaming.scope import Scope
-from dreaming.sessions.unfinished import OURS, Ask, moment, unfinished
+from dreaming.sessions.unfinished import OURS, moment, unfinished
+from dreaming.sessions.withheld import Ask
 
 _HOT = "FROM memories WHERE status = 'active' AND tier = 'hot' AND NOT trial AND (agent IS NULL OR agent = :agent)"
 _OWN = """"user" IS NOT NULL AND kind = 'preference'"""

@@ -4,7 +4,8 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from dreaming.scope import Scope
-from dreaming.sessions.unfinished import OURS, Ask
+from dreaming.sessions.unfinished import OURS
+from dreaming.sessions.withheld import Ask
 
 _LEARNED = f"SELECT count(*) FROM memories WHERE {OURS} AND status = 'active' AND created_at > :yesterday"
 _WAITING = """SELECT count(*) FROM changes WHERE project = :project AND state = 'pending'

@@ -14,16 +14,19 @@ from dreaming.redaction import clean
 from dreaming.scope import Scope
 from dreaming.search.catalog import Catalog, Label, labelled
 from dreaming.search.index import Index, Vector
+from dreaming.sessions.withheld import withheld, without
 from dreaming.store.tables.memory import MemoryRow
 from dreaming.store.tables.sessions import SessionRow
+from dreaming.store.views import asking
 from dreaming.vocabulary import Status, Tier
+from dreaming.worklog import Worklog
 
 _TYPED_WORDS, _TYPED_CHARACTERS = 12, 120
 _READ = 4000
 """Characters read from each end of a long context: the task opens it, and an error ends it."""
 _FEWEST_MEMORIES, _MOST_MEMORIES, _MOST_EPISODES = 10, 200, 3
 _FOLLOWED = select(MemoryRow.id, MemoryRow.text, MemoryRow.vector, MemoryRow.tier).where(FOLLOWED)
-_EPISODES = select(SessionRow.id.label("session_id"), SessionRow.summary, SessionRow.ended_at, SessionRow.agent).where(
+_EPISODES = select(SessionRow.id, SessionRow.worklog, SessionRow.ended_at, SessionRow.agent).where(
     SessionRow.project == bindparam("project"), SessionRow.id.in_(bindparam("ids"))
 )
 
@@ -78,7 +81,10 @@ def _followed(db: Session, audience: Audience) -> Index:
 def _episodes(db: Session, catalog: Catalog, scope: Scope, question: Question) -> list[Episode]:
     ours = labelled(lambda label: scope.sees(label.user, label.agent))
     hits = catalog.episodes(db, scope.project).search(question.text, question.vector, ours, _MOST_EPISODES)
-    ids = [hit.id for hit in hits]
-    rows = db.connection().execute(_EPISODES, {"project": scope.project, "ids": ids}) if ids else ()
-    found = {one.session_id: Episode.model_validate(one) for one in rows}
+    if not (ids := [hit.id for hit in hits]):
+        return []
+    lessons, found = withheld(asking(db), scope.project), {}
+    for name, worklog, ended_at, agent in db.connection().execute(_EPISODES, {"project": scope.project, "ids": ids}):
+        if summary := Worklog(**without(worklog or {}, lessons)).summary():
+            found[name] = Episode(session_id=name, summary=summary, ended_at=ended_at, agent=agent)
     return [found[one] for one in ids if one in found]

@@ -9,6 +9,7 @@ from dreaming.errors import BadInput, Forbidden, NotFound, TooLarge
 from dreaming.records import Checkpoint, Resumption
 from dreaming.scope import Scope, check_name
 from dreaming.sessions.unfinished import unfinished
+from dreaming.sessions.withheld import withheld, without
 from dreaming.store import projects
 from dreaming.store.base import new_id
 from dreaming.store.database import lock
@@ -47,11 +48,17 @@ def save(
 
 def resume(db: Session, scope: Scope, session_id: str | None, now: datetime) -> Resumption | None:
     left = unfinished(asking(db), scope, now) if session_id is None else None
-    found = (left and Checkpoint(**left._asdict())) if session_id is None else _named(db, scope, session_id)
+    found = (left and Checkpoint(**left._asdict())) if session_id is None else _served(db, scope, session_id)
     if not found:
         return None
     heading = f"WORKLOG of session {found.session_id}, saved {found.saved_at:%Y-%m-%d %H:%M} UTC."
     return Resumption(**dict(found), text=wrap(f"{heading}\n\n{worklog_text(found.worklog)}\n\n{_CARRY_ON}"))
+
+
+def _served(db: Session, scope: Scope, session_id: str) -> Checkpoint:
+    found = _named(db, scope, session_id)
+    worklog = without(found.worklog.model_dump(), withheld(asking(db), scope.project))
+    return found.model_copy(update={"worklog": Worklog(**worklog)})
 
 
 def _named(db: Session, scope: Scope, session_id: str) -> Checkpoint:

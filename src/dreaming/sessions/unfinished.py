@@ -1,14 +1,11 @@
 """The work that a person's agent left unfinished. It is plain SQL, since a start hook has no time to load the ORM."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 from dreaming.scope import Scope
-
-Ask = Callable[[str, Mapping[str, object]], Sequence[Sequence[Any]]]
-"""Runs a query with `:named` parameters, on SQLite or PostgreSQL."""
+from dreaming.sessions.withheld import Ask, withheld, without
 
 OURS = 'project = :project AND ("user" IS NULL OR "user" = :user)'
 _STILL_CURRENT = timedelta(days=7)
@@ -31,10 +28,15 @@ class Unfinished(NamedTuple):
 def unfinished(ask: Ask, scope: Scope, now: datetime) -> Unfinished | None:
     """The newest open checkpoint, or else the last session, if it was lately and left something to do."""
     if rows := ask(_OPEN, vars(scope)):
-        return _read(*rows[0])
+        return _served(ask, scope, _read(*rows[0]))
     rows = ask(_LAST.format(shown="agent = :agent" if scope.agent else "format != 'checkpoint'"), vars(scope))
     last = _read(*rows[0]) if rows else None
-    return last if last and last.worklog.get("next") and last.saved_at > now - _STILL_CURRENT else None
+    last = _served(ask, scope, last) if last and last.saved_at > now - _STILL_CURRENT else None
+    return last if last and last.worklog.get("next") else None
+
+
+def _served(ask: Ask, scope: Scope, left: Unfinished) -> Unfinished:
+    return left._replace(worklog=without(left.worklog, withheld(ask, scope.project)))
 
 
 def moment(stored: datetime | str) -> datetime:
