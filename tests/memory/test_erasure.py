@@ -10,10 +10,13 @@ from sqlalchemy import select
 from dreaming.errors import BadInput, NotFound
 from dreaming.hooks.folder import HookFolder, save
 from dreaming.hooks.refresh import refresh
-from dreaming.records import Told
+from dreaming.pipelines.reconcile.apply import replacement
+from dreaming.records import Told, Trigger
 from dreaming.search.catalog import Catalog
 from dreaming.store import scrub, tokens
+from dreaming.store.operations import Operation
 from dreaming.store.tables import TABLES
+from dreaming.vocabulary import Op
 from dreaming.worklog import Worklog
 from tests.support.command import InProcess
 from tests.support.model import WORKLOG, answer, error, lesson, pairs_in, prompt_of
@@ -136,11 +139,33 @@ def test_a_session_leaves_no_name_or_trigger_behind(open_memory, model, what):
     ana.dream("doomed")
     ben.receive(replace(session("fork", assistant("Going on."), day=2), parent="doomed"))
     assert holding(ben, "doomed") >= {"memories.triggers", "revisions.after", "sessions.parent_id"}
-    assert "memories.triggers" in holding(ben, "zanzibar")
+    assert ben.remind("command", "zanzibar-release", session_id="later").text
+    assert holding(ben, "zanzibar") >= {"memories.triggers", "servings.fired_text"}
 
     assert ben.purge(**what).remains[0].endswith(": fork")
     assert not holding(ben, "doomed") | holding(ben, "zanzibar") | holding(ben, "anastasia")
     assert [trigger.text for trigger in ben.memories().items[0].triggers] == ["git tag"]
+
+
+@pytest.mark.parametrize("op", [Op.MERGE, Op.REFINE])
+@pytest.mark.parametrize("what", ["memory_id", "session_id"])
+def test_a_memory_that_took_an_erased_ones_place_loses_its_triggers(memory, model, op, what):
+    own, handed = ({"on": "command", "text": text} for text in ("make ship", "zanzibar-release"))
+    model.lessons = [lesson(RULE, RULE) | {"triggers": [handed, own]}]
+    old = dream(memory, session("doomed", human(RULE), shell("zanzibar-release"), shell("make ship"))).changes[0]
+    wording = KEPT if op is Op.MERGE else "Before `make ship`, look at the calendar."
+    heir = memory.remember(wording, triggers=[Trigger(**own)]).memory_id
+    with memory.runtime.ledger("demo", "nightly", "nightly") as ledger:
+        winner, loser = ledger.memory(heir), ledger.memory(old.memory_id)
+        wins, loses = replacement(op, winner, loser)
+        edits = (replace(wins, values=wins.values | {"triggers": [*winner.triggers, loser.triggers[0]]}), loses)
+        ledger.submit(Operation(op, edits, "One covers both.", "nightly", targets=(loser.id, heir)))
+    assert memory.remind("command", "zanzibar-release", session_id="later").text
+
+    memory.purge(**{what: {"memory_id": old.memory_id, "session_id": "doomed"}[what]})
+
+    assert not holding(memory, "zanzibar-release")
+    assert [one.text for one in memory.memory(heir).triggers] == ["make ship"]
 
 
 def test_a_finding_that_only_the_erased_session_confirmed_is_on_trial_again(memory, model):

@@ -139,9 +139,34 @@ def _purge_part(ledger: Ledger, session_id: str | None, user: str | None) -> Pur
 
 
 def _erase_memories(ledger: Ledger, doomed: set[str], weakened: set[str], sessions: set[str], user: str | None) -> None:
+    _disinherit(ledger, doomed)
     _scrub_changes(ledger, doomed, sessions, user)
     _revisit(ledger, doomed, weakened)
     ledger.db.execute(delete(MemoryRow).where(MemoryRow.id.in_(doomed)))
+
+
+def _disinherit(ledger: Ledger, doomed: set[str]) -> None:
+    """The memories that took an erased one's place lose the triggers that they had from it alone."""
+    for memory in map(ledger.memory, sorted(doomed)):
+        handed, heir = _triggers_in(memory.triggers), memory
+        while handed and heir.successor:
+            replacing = select(RevisionRow.step_id).filter_by(memory_id=heir.id)
+            heir = ledger.memory(heir.successor)
+            steps = select(RevisionRow).filter_by(memory_id=heir.id).where(RevisionRow.step_id.in_(replacing))
+            for revision in ledger.db.scalars(steps):
+                if revision.before.get("status", Status.ACTIVE) == Status.ACTIVE:  # A merge, and not a new wording.
+                    handed &= _gained(revision)
+            if heir.id not in doomed:
+                handed = {(on, text) for on, text in handed if text.lower() not in heir.text.lower()}
+                erase_triggers(ledger, heir.id, handed)
+
+
+def _triggers_in(triggers: Sequence[dict[str, Any]]) -> set[tuple[str, str]]:
+    return {(one["on"], one["text"]) for one in triggers}
+
+
+def _gained(revision: RevisionRow) -> set[tuple[str, str]]:
+    return _triggers_in(revision.after.get("triggers", ())) - _triggers_in(revision.before.get("triggers", ()))
 
 
 def _close(ledger: Ledger, sessions: int, memories: int, remains: dict[str, list[str]]) -> Purged:
@@ -215,12 +240,8 @@ def _take_back(ledger: Ledger, change: ChangeRow) -> None:
     """A memory loses the triggers that the erased evidence gave it, and is on trial again if only that confirmed it."""
     done = select(RevisionRow).join(StepRow).where(StepRow.change_id == change.id, StepRow.action == "apply")
     for revision in ledger.db.scalars(done).all():
-        before, after = (
-            {(one["on"], one["text"]) for one in state.get("triggers", ())}
-            for state in (revision.before, revision.after)
-        )
-        if after - before:
-            erase_triggers(ledger, revision.memory_id, after - before)
+        if gained := _gained(revision):
+            erase_triggers(ledger, revision.memory_id, gained)
         memory = ledger.memory(revision.memory_id)
         revisions.recount(ledger.db, memory)
         quotes = revisions.quotes_of(ledger.db, [memory.id])

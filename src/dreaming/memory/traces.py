@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import reduce
 from typing import Any
 
 from sqlalchemy import ColumnElement, delete, select, update
@@ -10,7 +11,7 @@ from dreaming.pipelines.verify.worklog import fit_to_serve
 from dreaming.store.base import Row
 from dreaming.store.ledger import Ledger
 from dreaming.store.sessions import CHECKPOINT
-from dreaming.store.tables.loop import CheckpointRow
+from dreaming.store.tables.loop import CheckpointRow, DeliveryRow
 from dreaming.store.tables.memory import ChangeRow, EvidenceRow, MemoryRow, RevisionRow, RunRow, StepRow
 from dreaming.store.tables.service import JobRow
 from dreaming.store.tables.sessions import DroppedRow, ObservationRow, SessionRow
@@ -102,15 +103,20 @@ def erase_names(ledger: Ledger, sessions: Collection[str], user: str | None) -> 
 
 
 def erase_triggers(ledger: Ledger, memory_id: str, triggers: Collection[tuple[str, str]]) -> None:
-    """From one memory and its history. Each trigger is given by its `on` and its `text`."""
+    """From one memory, its history and the record of its reminders. Each is given by its `on` and its `text`."""
 
     def kept(name: str, value: Any) -> Any:
+        if name == "reason" and isinstance(value, str):
+            return reduce(lambda said, one: said.replace(f'"{one[1]}"', ERASED), triggers, value)
         is_list = name == "triggers" and isinstance(value, list)
         return [one for one in value if (one["on"], one["text"]) not in triggers] if is_list else value
 
     _rewrite(ledger, MemoryRow, "triggers", kept, MemoryRow.id == memory_id)
     for table in (RevisionRow, ChangeRow):
         _rewrite(ledger, table, _LOG[table], kept, table.memory_id == memory_id)
+    for on, text in triggers:
+        fired = update(DeliveryRow).filter_by(memory_id=memory_id, fired_on=on, fired_text=text)
+        ledger.db.execute(fired.values(fired_text=ERASED))
 
 
 def _drop_leftovers(ledger: Ledger, words: Words, doomed: Collection[str]) -> None:
