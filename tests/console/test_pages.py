@@ -247,7 +247,7 @@ def test_a_run_reads_as_a_diff_and_is_undone(site, scene, database_url):
     assert "Undo this run" not in visitor.read(f"/runs/{run_id}")
     assert f"before: {SPACES} after: {TABS}" in visitor.read(f"/runs/{scene.memory.history().items[0].run_id}")
     assert "Undo by admin" in visitor.read("/runs")
-    assert "Memories looked at" in words(visitor.submit("/nightly"))
+    assert "Examined" in words(visitor.submit("/nightly"))
 
 
 def test_failed_jobs_are_replayed_under_the_reviewers_name(site, scene, database_url):

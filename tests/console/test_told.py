@@ -169,3 +169,15 @@ def test_the_overview_leads_with_repeats_reminders_and_stops_by_week(site, scene
     assert rows[-3:] == [(2, 1, 0, 0, 0), (0, 0, 0, 0, 0), (1, 1, 1, 1, 1)] and weeks[-3].monday == START.date()
     page = site.signed_in().read("/overview")
     assert page.index("Repeats 1 had been told 2") < page.index("Active memories")
+
+
+def test_a_reminder_that_is_reported_late_counts_in_the_week_of_its_session(scene, database_url):
+    scene.memory.remember(RULES[0], triggers=[Trigger(on="topic", text="prices")])
+    scene.memory.receive(session("old", human("Round the prices.")))
+    scene.runtime.clock = lambda: START + timedelta(days=200)
+    scene.memory.remind("prompt", "Round the prices.", session_id="old")
+
+    with scene.runtime.store.read() as db:
+        last = weeks_of(db, "demo", scene.runtime.clock())[-1]
+
+    assert (last.monday, last.sessions, last.reminders) == (START.date(), 1, 1)

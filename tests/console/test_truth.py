@@ -9,6 +9,7 @@ from dreaming.runtime import utc_now
 from dreaming.store import jobs as queue
 from dreaming.vocabulary import JobKind
 from dreaming.web.console.figures import figures_of
+from tests.console.acts import click
 from tests.console.site import RULES, SPACES, TABS, words
 from tests.support.sessions import dream, human, session
 
@@ -97,6 +98,35 @@ def test_sessions_runs_and_jobs_say_what_has_become_of_the_work(scene, model, op
     expect(page.locator(".rows li")).to_contain_text(["Dream of by hand", "The budget is spent."])
     page.goto("/runs")
     expect(page.locator("li").filter(has=page.locator(f"a[href*='{bulk.run_id}']"))).to_contain_text("1 of 2 undone")
+
+
+def test_the_history_the_overview_and_refusals_read_truly_in_a_browser(scene, open_page):
+    now = utc_now()
+    scene.runtime.clock = lambda: now - timedelta(days=1)
+    change = scene.propose(RULES[0])
+    scene.runtime.clock = lambda: now
+    scene.memory.decide(change.id, "approve", text=MINE)
+    scene.memory.recall("store prices", session_id="s1")
+    scene.memory.undo(scene.memory.mark(change.memory_id, "archive").id)
+    page = open_page(path=f"/memory/{change.memory_id}")
+
+    expect(page.locator(".history li", has_text="A dream proposed")).to_contain_text(RULES[0])
+    expect(page.locator(".history li", has_text="took it back").locator(".after")).to_contain_text(MINE)
+    page.goto("/overview")
+    days = page.locator("section", has_text="Memories over time").locator("td:last-child").all_text_contents()
+    assert sorted(days)[-2:] == ["0", "1"]
+    scene.memory.mark(change.memory_id, "archive")
+    page.reload()
+    expect(page.locator(".stats > div", has_text="Times given").locator("dd").first).to_have_text("1")
+    page.goto("/nowhere")
+    expect(page.locator("main")).to_contain_text("has no page at this address")
+    page.goto("/settings")
+    page.fill("#daily_tokens", "1e6")
+    click(page, "Save settings")
+    expect(page.locator("#daily_tokens")).to_have_attribute("value", "1000000")
+    page.fill("#schedule", "0 0 3 * * *")
+    click(page, "Save settings")
+    expect(page.get_by_role("alert").or_(page.get_by_role("status")).filter(has_text="five cron")).to_be_visible()
 
 
 def test_a_night_that_failed_says_so(site, scene, tmp_path):

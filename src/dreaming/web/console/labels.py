@@ -31,7 +31,7 @@ LABELS = {
         "human": "A person",
         "tool": "A tool result",
         "assistant": "The assistant",
-        "content": "A file, page or paste",
+        "content": "A file, page, paste or output",
     },
     "source": {
         "remember": "typed in",
@@ -53,7 +53,7 @@ LABELS = {
         "missed": "a mistake came back",
         "age": "unused for long",
         "trigger": "seen in its reminders",
-        "prune": "contradicted by a failure",
+        "prune": "put in doubt by a session",
     },
     "trigger": {
         "command": "When a command has",
@@ -66,7 +66,7 @@ LABELS = {
     "role": {"human": "Person"},
     "run": {"nightly": "Nightly pass", "remember": "New memory", "sync": "File sync"},
     "count": {
-        "entries": "Memories looked at",
+        "entries": "Examined",
         "applied": "Applied at once",
         "pending": "Proposed",
         "expired": "Transcripts expired",
@@ -89,7 +89,8 @@ QUESTIONS: dict[str, str] = {
     Hold.CAPPED: "Can this one go?",
     Hold.ONE_SESSION: "Is it wrong now, or was that session an exception?",
     Hold.CONTRADICTS: "Does one replace the other, or do both hold?",
-    Basis.CONTENT_RECURRED.sentence: "Is it your team's rule?",
+    Hold.AGAIN: "Does it still add to what memory holds?",
+    Basis.CONTENT_RECURRED.sentence: "Is it true, and should agents follow it?",
     Basis.RETRACTION.sentence: "Does the old rule still hold?",
     Basis.AGENT.sentence: "Do you know it to be true?",
 }

@@ -134,7 +134,7 @@ def cursor_after(rows: Sequence[MemoryRow | RunRow]) -> str | None:
 def _elsewhere(memory: Memory) -> list[Key]:
     """One place where a memory's triggers would have fired, in a session that did not teach it."""
     taught = {quote.session_id for quote in memory.evidence}
-    return [key for key in firings([one for one in memory.triggers if not one.off]) if key[0] not in taught][:1]
+    return [key for key in firings([one for one in memory.triggers if not one.off]) if key.session_id not in taught][:1]
 
 
 def _proposal_filters(db: Session, project: str, asked: InboxFilters) -> list[views.Filter]:

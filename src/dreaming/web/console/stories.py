@@ -1,7 +1,9 @@
 """The story of a quote: the task, the turn before it, and the failure with its fix. It spares opening a transcript."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -16,10 +18,19 @@ from dreaming.transcripts.model import Action, Role, Turn
 _AROUND = 160
 """A quote is shown with this many characters of its turn on each side."""
 _LINE = 240
+_LEAD = 60
 _SOON = 4
 """The agent's remark is about a failure if it comes within this many turns."""
 _KEPT = 2000
-Key = tuple[str, int | None, str]
+
+
+class Key(NamedTuple):
+    """A turn, with the words that were quoted from it, or else those of a trigger that would have fired on it."""
+
+    session_id: str
+    turn: int | None
+    quote: str = ""
+    trigger: str = ""
 
 
 @dataclass(frozen=True)
@@ -38,12 +49,14 @@ class Story:
     failed: Attempt | None = None
     worked: Sequence[str] = ()
     """The calls that got past the failure, as the dream matched them."""
+    escalated: bool = False
+    """The call that worked was run outside the sandbox, with permission."""
     unchanged: bool = False
     """The call that failed worked later just as it was."""
     other_call: str = ""
-    """The last edit before an unchanged call worked. If nothing worked, the next call that did not fail."""
+    """The last edit before an unchanged call worked. If nothing worked, the next call of that program to succeed."""
     turn: Attempt | None = None
-    """For a quote of no words: the turn's call or message, and its error if it failed."""
+    """For a trigger: the turn's call or message, and its error if it failed."""
 
 
 _kept: dict[tuple[object, ...], Story] = {}
@@ -51,26 +64,26 @@ _kept: dict[tuple[object, ...], Story] = {}
 
 
 def key_of(quote: Evidence) -> Key:
-    return quote.session_id, quote.turn, quote.quote
+    return Key(quote.session_id, quote.turn, quote.quote)
 
 
 def firings(triggers: Iterable[Trigger]) -> list[Key]:
-    """The turns at which triggers would have fired, as quotes of no words."""
-    return [(at.session_id, at.turn, "") for one in triggers if one.tried for at in one.tried.examples]
+    """The turns at which triggers would have fired."""
+    return [Key(at.session_id, at.turn, trigger=one.text) for one in triggers if one.tried for at in one.tried.examples]
 
 
 def stories_at(db: Session, project: str, quotes: Iterable[Key]) -> dict[Key, Story]:
     """A quote has no story if it came from no session. It has only a task once retention took the transcript."""
-    wanted = {key for key in quotes if key[1] is not None}
+    wanted = {key for key in quotes if key.turn is not None}
     columns = (SessionRow.id, SessionRow.worklog, SessionRow.received_at, SessionRow.transcript.is_not(None))
-    named = select(*columns).filter_by(project=project).where(SessionRow.id.in_({key[0] for key in wanted}))
+    named = select(*columns).filter_by(project=project).where(SessionRow.id.in_({key.session_id for key in wanted}))
     found = {}
     for session_id, worklog, *copy in db.execute(named).all():
         turns: Sequence[Turn] | None = None
-        for key in (one for one in wanted if one[0] == session_id):
+        for key in (one for one in wanted if one.session_id == session_id):
             if (story := _kept.get((project, *copy, *key))) is None:
                 turns = _turns(db, project, session_id) if turns is None else turns
-                story = _keep((project, *copy, *key), _story(turns, key[1] or 0, key[2]))
+                story = _keep((project, *copy, *key), _story(turns, key.turn or 0, key.quote, key.trigger))
             found[key] = replace(story, task=_start((worklog or {}).get("goal") or story.task))
     return found
 
@@ -87,14 +100,15 @@ def _turns(db: Session, project: str, session_id: str) -> Sequence[Turn]:
     return codec.decode(stored).turns if stored else ()
 
 
-def _story(turns: Sequence[Turn], number: int, quote: str) -> Story:
+def _story(turns: Sequence[Turn], number: int, quote: str, trigger: str) -> Story:
     task = _start(next((turn.text for turn in turns if turn.role is Role.HUMAN), ""))
     if number >= len(turns):
         return Story(task)
     if not quote:
         turn = turns[number]
         error = next((one.error.line for one in find_failures([turn])), _end(turn.text)) if turn.failed else ""
-        return Story(task, turn=Attempt(_call(turn) if turn.call else _start(turn.text), _start(error)))
+        whole = turn.call.input if turn.call and turn.call.action is Action.SHELL else "" if turn.call else turn.text
+        return Story(task, turn=Attempt(_around(whole, trigger) or _call(turn), _start(error)))
     near = turns[max(0, number - REACH) : number + REACH + 1]
     place = min(number, REACH)
     story = Story(task, _before(near[:place]), _passage(turns[number], quote))
@@ -142,10 +156,11 @@ def _with_failure(story: Story, turns: Sequence[Turn], place: int, failure: Fail
         if again.call == failed.call and not setup:
             edits = [one for one in between if one.call and one.call.action is Action.EDIT]
             return replace(story, unchanged=True, other_call=_call(edits[-1]) if edits else "")
-        return replace(story, worked=[*setup, _call(again, "" if setup else failure.remedy)])
-    tool = failed.call and failed.call.name
-    later = (one for one in turns[failure.turn + 1 :] if one.call and one.call.name == tool and not one.failed)
-    return replace(story, other_call=next(map(_call, later), ""))
+        worked = [*setup, _call(again, "" if setup else failure.remedy)]
+        return replace(story, worked=worked, escalated=bool(again.call and again.call.escalated))
+    program = (failure.command or _call(failed)).split()[:1]
+    later = (_call(one) for one in turns[failure.turn + 1 :] if one.call and not one.failed)
+    return replace(story, other_call=next((one for one in later if set(program) <= set(one.split())), ""))
 
 
 def _call(turn: Turn, part: str = "") -> str:
@@ -156,6 +171,14 @@ def _call(turn: Turn, part: str = "") -> str:
         line = " ".join([turn.call.name, *line.splitlines()[:1]])
     line = part if part and len(line) > _LINE else line
     return line if len(line) <= _LINE else line[:_LINE] + "…"
+
+
+def _around(text: str, words: str) -> str:
+    """The start of the text, or the part that shows the words if they come later."""
+    text = " ".join(text.split())
+    found = (re.search(rf"(?<!\w){re.escape(one)}", text, re.I) for one in (words, *words.split()))
+    at = next((one.start() for one in found if one), 0)
+    return _start(text if at <= _LEAD else "…" + text[at - _LEAD : at].partition(" ")[2] + text[at:])
 
 
 def _start(text: str) -> str:

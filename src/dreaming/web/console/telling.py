@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from dreaming.errors import BadInput, Conflict
 from dreaming.pipelines.types import digest
-from dreaming.records import Memory, Trigger
+from dreaming.records import Memory, Trigger, Triggered
 from dreaming.store.tables.memory import MemoryRow
 from dreaming.store.tables.sessions import SessionRow
 from dreaming.text.tokens import estimate_tokens
@@ -51,7 +51,8 @@ def brief(viewer: Reading, user: str = "", agent: str = "") -> Response:
     """It names no session, so nothing is counted as given."""
     backend = viewer.visit.project(Access.REVIEWER, viewer.project, user or None, agent or None)
     recalled, triggered = backend.recall(), backend.triggered().items
-    later = [one for one in triggered if any(not trigger.off for trigger in one.triggers)]
+    briefed = {one.id for one in recalled.memories}
+    later = [left for one in triggered if (left := _after_the_brief(one, one.id in briefed)).triggers]
     with viewer.read() as db:
         homes = select(MemoryRow.id, MemoryRow.project).where(MemoryRow.id.in_([one.id for one in later[:_LATER]]))
         return viewer.page(
@@ -84,6 +85,12 @@ def retrigger(viewer: Acting, id: str, form: Annotated[TriggersForm, Form()]) ->
     change = viewer.backend.retrigger(id, form.triggers(), version=form.version)
     result = Result(message=f"Saved when {id} is told.", undo=Undo.of(change.run_id))
     return viewer.done(result, viewer.url(f"/memory/{id}"))
+
+
+def _after_the_brief(memory: Triggered, briefed: bool) -> Triggered:
+    """What the brief held is not told again, but it still stops a command."""
+    live = [one for one in memory.triggers if not one.off and (one.stop or not briefed)]
+    return memory.model_copy(update={"triggers": live})
 
 
 def _preview(viewer: Viewer, memory: Memory, wanted: Sequence[Trigger], version: int, shown: str) -> Response:

@@ -14,6 +14,9 @@ from dreaming.store.tables.sessions import SessionRow
 from dreaming.vocabulary import LISTED
 
 WEEKS = 12
+_ITS_SESSION = select(SessionRow.ended_at).filter_by(project=DeliveryRow.project, id=DeliveryRow.session_id)
+_WHEN = func.coalesce(_ITS_SESSION.scalar_subquery(), DeliveryRow.at)
+"""What a session was told counts in the week of that session, however late it was reported."""
 
 
 @dataclass(frozen=True)
@@ -32,10 +35,10 @@ class Week:
 def weeks_of(db: Session, project: str, now: datetime) -> list[Week]:
     """Oldest first. They end with the project's latest work, so that an idle project still shows its last weeks."""
     ended = select(SessionRow.ended_at).filter_by(project=project).where(SessionRow.ended_at <= now)
-    given = select(DeliveryRow.at).filter_by(project=project).where(DeliveryRow.fired_on.is_not(None))
+    given = select(_WHEN).where(DeliveryRow.project == project, DeliveryRow.fired_on.is_not(None))
     ends = (
         ended.order_by(SessionRow.ended_at.desc()),
-        given.where(DeliveryRow.at <= now).order_by(DeliveryRow.at.desc()),
+        given.where(now >= _WHEN).order_by(_WHEN.desc()),
     )
     last = _monday(max(filter(None, (db.scalar(one.limit(1)) for one in ends)), default=now))
     mondays = [last - timedelta(weeks=back) for back in reversed(range(WEEKS))]
@@ -43,7 +46,7 @@ def weeks_of(db: Session, project: str, now: datetime) -> list[Week]:
     counts = Counter((_monday(at), "sessions") for at in db.scalars(ended.where(SessionRow.ended_at >= since)))
     for at, told in _repeats(db, project, since):
         counts.update({(_monday(at), "repeats"): 1, (_monday(at), "told"): told})
-    reminded = given.add_columns(DeliveryRow.stopped, DeliveryRow.outcome).where(DeliveryRow.at >= since)
+    reminded = given.add_columns(DeliveryRow.stopped, DeliveryRow.outcome).where(since <= _WHEN)
     for at, stopped, outcome in db.execute(reminded):
         happened = {"reminders": 1, "stops": stopped, "worked": outcome == Outcome.WORKED}
         counts.update({(_monday(at), name): int(count) for name, count in happened.items()})
@@ -71,8 +74,8 @@ def _repeats(db: Session, project: str, since: datetime) -> list[tuple[datetime,
     found = {event: (at, was_told) for _, _, event, at, was_told in rows}
     # A miss need not have left evidence, as when the error came back after its reminder.
     known = {(memory_id, session_id) for memory_id, session_id, *_ in rows}
-    missed = ours.add_columns(DeliveryRow.memory_id, DeliveryRow.session_id).where(DeliveryRow.missed)
-    misses = db.execute(missed.where(DeliveryRow.at >= since))
+    missed = select(_WHEN, DeliveryRow.memory_id, DeliveryRow.session_id).where(DeliveryRow.project == project)
+    misses = db.execute(missed.where(DeliveryRow.missed, since <= _WHEN))
     return [*found.values(), *((at, True) for at, *key in misses if tuple(key) not in known)]
 
 
