@@ -17,6 +17,11 @@ STYLE, FACT, LATER = (
 )
 STEPS = ["echo fine", "echo broken >&2; exit 3"]
 SQL, OWN = "Migrations must be reversible.", "Name every index after its table."
+FILE_TOOLS = {
+    "claude-code": ("Read", "Write", "file_path"),
+    "gemini-cli": ("read_file", "write_file", "file_path"),
+    "opencode": ("read", "write", "filePath"),
+}
 
 
 @pytest.fixture(autouse=True)
@@ -53,9 +58,17 @@ def test_a_synced_rule_is_sent_once_and_the_session_reads_rightly(box, memory, m
 
 
 @pytest.mark.parametrize("hooks", [False, True])
-@pytest.mark.parametrize("agent", ["claude-code", "gemini-cli"])
-def test_a_rule_for_some_paths_is_sent_once_when_such_a_file_is_touched(box, memory, agent, hooks):
-    own = "CLAUDE.md" if agent == "claude-code" else "GEMINI.md"
+@pytest.mark.parametrize(
+    ("agent", "own"),
+    [
+        ("claude-code", "CLAUDE.md"),
+        ("claude-code", "AGENTS.md"),
+        ("gemini-cli", "GEMINI.md"),
+        ("opencode", "AGENTS.md"),
+    ],
+)
+def test_a_rule_for_some_paths_is_sent_once_when_such_a_file_is_touched(box, memory, agent, own, hooks):
+    (box.repo / ".claude").mkdir()
     (box.repo / own).write_text("# Demo\n")
     (box.repo / "db").mkdir()
     (box.repo / "db" / own).write_text(f"- {OWN}\n")
@@ -64,8 +77,8 @@ def test_a_rule_for_some_paths_is_sent_once_when_such_a_file_is_touched(box, mem
     box.dreaming("sync")
     if hooks:
         box.dreaming("hooks", "install", agent)
-    read, write = ("Read", "Write") if agent == "claude-code" else ("read_file", "write_file")
-    steps = [(read, {"file_path": str(file)}), (write, {"file_path": str(file), "content": "select 2;\n"})]
+    read, write, path = FILE_TOOLS[agent]
+    steps = [(read, {path: str(file)}), (write, {path: str(file), "content": "select 2;\n"})]
     requests = box.run(agent, "Mend the query.", steps)
     assert file.read_text() == "select 2;\n"
     assert [one.count(SQL) for one in requests] == [one.count(OWN) for one in requests] == [0, 1, 1]

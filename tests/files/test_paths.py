@@ -66,6 +66,26 @@ def test_without_rule_files_it_goes_to_the_folder_that_holds_the_paths(place, me
     assert place.sync().written == []
 
 
+@pytest.mark.parametrize(
+    ("own", "glob", "has_rule_file"),
+    [
+        ({}, "db/*.sql", False),
+        ({}, "*.sql", False),
+        ({"db/CLAUDE.md": "# Data\n"}, "db/*.sql", True),
+        ({"CLAUDE.md": "# Demo\n"}, "*.sql", True),
+        ({"CLAUDE.md": "@AGENTS.md\n"}, "*.sql", False),
+        ({"CLAUDE.md": "@AGENTS.md\n"}, "db/*.sql", True),
+    ],
+)
+def test_claude_code_gets_a_rule_file_only_where_it_does_not_load_agents_md(place, memory, own, glob, has_rule_file):
+    for name, text in ({"AGENTS.md": "# Demo\n", ".claude/settings.json": "{}", "db/one.sql": ""} | own).items():
+        place[name] = text
+    for_path(memory, RULE, glob)
+    place.sync()
+    *rule_files, agents = place.holding(RULE)
+    assert agents.endswith("AGENTS.md") and len(rule_files) == has_rule_file
+
+
 def test_a_rule_file_is_read_back_and_a_persons_text_in_it_is_kept(place, memory):
     place["CLAUDE.md"] = "\n"
     for_path(memory, RULE, "db/**")

@@ -51,7 +51,8 @@ def on_reading(agent: str, cwd: Path, file: Path | None = None) -> list[Path]:
     """The files that the agent adds when it reads `file`, and the rules that it may add for any file."""
     top, folders = down_to(cwd)[0], down_to(file.parent)[1:] if file else []
     if agent == "claude-code":
-        return [*_present(folders, CLAUDE), *(top / ".claude" / "rules").rglob("*.md")]
+        bare = [] if _present(down_to(cwd), CLAUDE) else [one for one in folders if not _present([one], CLAUDE)]
+        return [*_present(folders, CLAUDE), *_present(bare, [AGENTS]), *(top / ".claude" / "rules").rglob("*.md")]
     return _present(folders, gemini_names(top)) if agent == "gemini-cli" else []
 
 

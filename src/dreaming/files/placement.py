@@ -11,7 +11,7 @@ from dreaming.files.exchange import Export
 from dreaming.files.folder import COPILOT, MEMORY_FILES, Folder
 from dreaming.files.lines import TITLES, Item, title_for
 from dreaming.files.loaded import AGENTS, GEMINI
-from dreaming.files.rules import FORMS
+from dreaming.files.rules import CLAUDE, FORMS
 from dreaming.files.tree import inside
 from dreaming.vocabulary import Kind
 
@@ -61,12 +61,21 @@ class Plan:
         if self._folder.is_auto_memory:
             yield "MEMORY.md", title_for(paths)
             return
-        yield from ((form.name_for(paths), title_for(paths)) for form in self._forms)
-        folders = {tree.holding(path) for path in paths}
-        for folder in sorted(folders) if "" not in folders else [""]:
+        holding = {tree.holding(path) for path in paths}
+        folders = sorted(holding) if "" not in holding else [""]
+        claude_has_it = AGENTS in self._nested and all(map(self._claude_loads_agents_md, folders))
+        forms = (form for form in self._forms if not (form is CLAUDE and claude_has_it))
+        yield from ((form.name_for(paths), title_for(paths)) for form in forms)
+        for folder in folders:
             for name in self._nested:
                 if folder or name == AGENTS or AGENTS not in self._nested or AGENTS not in self._copies.get(name, ()):
                     yield inside(folder, name), title_for(paths)
+
+    def _claude_loads_agents_md(self, folder: str) -> bool:
+        """It does where neither the top nor that folder has a CLAUDE.md, and at the top also by an import."""
+        if not self._has(*loaded.CLAUDE, *(inside(folder, name) for name in loaded.CLAUDE)):
+            return True
+        return not folder and any(AGENTS in self._imported_by(name) for name in loaded.CLAUDE)
 
     def _loaded_instead(self) -> Iterator[str]:
         """A new CLAUDE.md would hide AGENTS.md from Claude Code, so none is made."""

@@ -30,7 +30,8 @@ def not_in_files(fired: list[Armed], agent: str, payload: dict[str, Any], edited
     if not (cwd := _cwd(payload)):
         return fired
     read = [file for path in edited if (file := cwd / path).exists()]
-    loaded = Loaded([*at_start(agent, cwd), *(one for file in read for one in on_reading(agent, cwd, file))])
+    added = [one for file in read for one in on_reading(agent, cwd, file)]
+    loaded = Loaded([*at_start(agent, cwd), *added, *map(Path, payload.get("loaded_files", ()))])
 
     def is_there(one: Armed) -> bool:
         words = _WORDS.sub(r"\1", one.line, count=1)

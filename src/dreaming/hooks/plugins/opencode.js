@@ -3,6 +3,8 @@ const TOOLS = ["bash", "edit", "write", "multiedit", "apply_patch"];
 export const Dreaming = async ({ client, directory }) => {
   // OpenCode builds the system prompt anew for each request, so a session's brief is kept here.
   const briefs = new Map();
+  // By session, the instruction files that came with a file that it read.
+  const loaded = new Map();
 
   const ask = (action, name, session, fields) =>
     hook(action, { hook_event_name: name, session_id: session, cwd: directory, ...fields });
@@ -39,18 +41,22 @@ export const Dreaming = async ({ client, directory }) => {
     },
 
     "tool.execute.after": async ({ tool, sessionID, args }, result) => {
+      if (tool === "read") loaded.set(sessionID, [...(loaded.get(sessionID) ?? []), ...(result.metadata?.loaded ?? [])]);
       if (!TOOLS.includes(tool)) return;
       const failed = Boolean(result.metadata?.exit);
       const said = await ask("remind", failed ? "PostToolUseFailure" : "PostToolUse", sessionID, {
         tool_name: tool,
         tool_input: args,
+        loaded_files: loaded.get(sessionID),
         [failed ? "error" : "tool_response"]: result.output,
       });
       if (said.additionalContext) result.output += `\n${said.additionalContext}`;
     },
 
     event: async ({ event }) => {
-      if (event.type === "session.compacted") await briefOf(event.properties.sessionID, "compact");
+      if (event.type !== "session.compacted") return;
+      loaded.delete(event.properties.sessionID);
+      await briefOf(event.properties.sessionID, "compact");
     },
   };
 };
