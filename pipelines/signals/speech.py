@@ -47,6 +47,7 @@ _REPORTED = re.compile(
     r'|["“„«「](?=(?:[^"“”«»「」\n ]+ ){5}|[^\x00-\u2fff]{10})[^"“”«»「」\n]{10,600}["”“»」]',
     re.I,
 )
+_ANSWER = re.compile(r'"[^"\n]+"="([^\n]*?)"(?=[,.]? "|[,.]?$)')
 _END = re.compile(
     r"(?<!e\.g)(?<!i\.e)(?<!\bvs)(?<!\betc)[.!?][\"”')*]{0,4}(?=\s)|[。！？।؟]+|(?<=\w)\.\.(?=\w)"
     r"|\n(?:(?<![^\n]{59}[a-z,]\n)|(?![a-z]))"  # A long line that runs on in lower case was only wrapped.
@@ -133,6 +134,9 @@ def _inline_paste(line: str) -> int | None:
 
 
 def _unreported(text: str, start: int, end: int) -> Iterator[Span]:
+    if _ANSWER.match(text, start, end):  # The questions are the agent's, and the quoted answers the person's.
+        yield from (match.span(1) for match in _ANSWER.finditer(text, start, end))
+        return
     for match in _REPORTED.finditer(text, start, end):
         lead = _END.split(text[max(start, match.start() - 200) : match.start()])[-1]
         whole = len(match[0]) + 2 >= len(text) and not match[0][0].isalpha()  # Some logs quote every turn.

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dreaming.pipelines.policy import Basis, Hold
+from dreaming.pipelines.signals.speech import own_spans
 from dreaming.pipelines.types import Dropped, Lesson
 from dreaming.transcripts.model import Action, Call, Role, Turn
 from dreaming.vocabulary import Origin
@@ -294,3 +295,8 @@ def test_any_quote_that_passes_is_a_literal_span_of_its_turn(text, lesson, cut, 
         if isinstance(outcome, Dropped)
         else outcome.quotes[0].quote in turns[outcome.quotes[0].turn].full_text
     )
+
+
+def test_an_answer_to_the_agents_question_is_the_persons_word_and_the_question_is_not():
+    said = '"Which way?"="Squash the commits and then tag the release", "Push now?"="Yes"'
+    assert [said[start:end] for start, end in own_spans(said)] == ["Squash the commits and then tag the release", "Yes"]
