@@ -135,7 +135,7 @@ def _inline_paste(line: str) -> int | None:
 
 def _unreported(text: str, start: int, end: int) -> Iterator[Span]:
     if _ANSWER.match(text, start, end):  # The questions are the agent's, and the quoted answers the person's.
-        yield from (match.span(1) for match in _ANSWER.finditer(text, start, end))
+        yield from [(start, start), *(match.span(1) for match in _ANSWER.finditer(text, start, end))]
         return
     for match in _REPORTED.finditer(text, start, end):
         lead = _END.split(text[max(start, match.start() - 200) : match.start()])[-1]

@@ -27,3 +27,11 @@ def test_six_real_sessions_stay_within_their_cost(memory, model, corpus):
     assert sum(one.calls for one in spent) == len(model.requests) <= 2 * len(spent)
     print(f"{sent} prompt characters in {len(model.requests)} calls")
     assert sent <= 80_000
+
+
+def test_unrelated_lessons_of_a_real_team_replace_nothing_offline(memory, corpus):
+    offered = map(json.loads, (corpus / "history" / "candidates.jsonl").read_text().splitlines())
+    lessons = [one["text"] for one in offered if not (one.get("same") or one.get("replaces"))]
+    changes = [memory.remember(text) for text in lessons]
+    assert len(lessons) > 100
+    assert [one.text for one in (*changes, *memory.proposals().items) if one.op == "supersede"] == []
