@@ -18,8 +18,8 @@ from tests.support.sessions import dream, human, session
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "examples" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# .ci/run runs the scripts and the installs. No Docker engine is assumed: tests/service checks the compose file.
-ELSEWHERE = ("scripts/", "pip install", "docker ", "cp .env.example")
+# .ci/run runs the scripts and installs the wheel. No Docker engine is assumed: tests/service checks the compose file.
+ELSEWHERE = ("scripts/", "pipx install", "docker ", "cp .env.example")
 
 
 def blocks(page, language):
