@@ -50,7 +50,10 @@ def prune(ledger: Ledger, index: Index, transcript: Transcript, session: Session
 
 
 def _advising(ledger: Ledger, setback: Setback) -> list[MemoryRow]:
-    """The memories that recommend a command which the failed command line ran, and which the error finds fault with."""
+    """The memories that recommend a command which the failed command line ran, and which the error finds fault with.
+
+    Not a pitfall: it names the commands that fail, and is judged by what comes of its reminders.
+    """
     failed, error = setback.command, setback.quote
     naming = select(MemoryRow).filter_by(project=ledger.project.name, status=Status.ACTIVE)
     programs = {word for word in failed.split()[:12] if word.replace("-", "").isalnum() and word[0] != "-"}
@@ -61,7 +64,7 @@ def _advising(ledger: Ledger, setback: Setback) -> list[MemoryRow]:
         memory
         for memory in candidates
         if any(_runs(failed, advice) and _blames(error, advice) for advice in _advice(memory.text))
-        and not any(one["on"] == "error" and one["text"].lower() in error.lower() for one in memory.triggers)
+        and not any(one["on"] == "error" for one in memory.triggers)
     ]
 
 
@@ -85,5 +88,5 @@ def _withdrawn(ledger: Ledger, index: Index, scope: Scope, words: str) -> list[M
     accept = labelled(lambda label: label.status == Status.ACTIVE and scope.sees(label.user, label.agent))
     shares = {hit.id: len(named & set(terms(hit.text))) for hit in index.shortlist(words, None, accept, 5)}
     best = max(shares, key=shares.__getitem__, default=None)
-    found = [ledger.memory(best)] if best and shares[best] * 2 >= max(len(named), 1) else []
+    found = [ledger.memory(best)] if best and shares[best] * 4 >= max(3 * len(named), 1) else []
     return [memory for memory in found if memory.origin == Origin.HUMAN]

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,8 @@ from dreaming.client.local import Local
 from dreaming.runtime import Runtime
 from dreaming.scope import Scope
 from dreaming.settings import Settings
-from tests.support.command import Command
+from dreaming.store.database import Store
+from tests.support.command import Command, InProcess
 from tests.support.model import ScriptedModel
 from tests.support.servers import Postgres
 
@@ -51,8 +53,16 @@ def model():
     server.close()
 
 
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    """Copying it is quicker than running the migrations for each test."""
+    home = tmp_path_factory.mktemp("empty")
+    Store.open(Settings(home=home)).close()
+    return home / "dreaming.db"
+
+
 @pytest.fixture
-def open_memory(request, tmp_path):
+def open_memory(request, tmp_path, empty_store):
     """Opens a project. It has the scripted model if the test uses `model`, and is on `database_url` if it uses that."""
     runtimes = []
 
@@ -61,6 +71,9 @@ def open_memory(request, tmp_path):
             chosen.setdefault("base_url", request.getfixturevalue("model").url)
         if "database_url" in request.fixturenames:
             chosen.setdefault("database_url", request.getfixturevalue("database_url"))
+        if "database_url" not in chosen and not (tmp_path / "home").exists():
+            (tmp_path / "home").mkdir(mode=0o700)
+            shutil.copy(empty_store, tmp_path / "home")
         runtimes.append(Runtime.open(Settings(home=tmp_path / "home", **chosen)))
         return Local(runtimes[-1], Scope(project, user, agent), "tester")
 
@@ -75,9 +88,12 @@ def memory(open_memory):
 
 
 @pytest.fixture
-def cli(tmp_path):
-    """The command, on the same store as `memory` and in a folder that makes its project `demo` too."""
-    return Command(tmp_path)
+def cli(request, tmp_path):
+    """The command, on the same store as `memory` and in a folder that makes its project `demo` too.
+
+    It is a process of its own in the folders whose tests are about processes.
+    """
+    return (Command if request.path.parent.name in ("dream", "hooks", "model", "service") else InProcess)(tmp_path)
 
 
 def pytest_collection_modifyitems(items):

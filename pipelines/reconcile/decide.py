@@ -7,7 +7,7 @@ from typing import Any
 
 from dreaming.pipelines.policy import Basis, Hold, Standing, Trust, is_recurring, overrules, standing_of, tier_of
 from dreaming.pipelines.reconcile.shortlist import Neighbour
-from dreaming.pipelines.signals.risk import loosens
+from dreaming.pipelines.signals.risk import loosens, only_restricts
 from dreaming.pipelines.types import Lesson
 from dreaming.records import Trigger
 from dreaming.store.operations import Quote
@@ -189,7 +189,9 @@ def _add(lesson: Lesson, active: list[Neighbour], trust: Trust, now: datetime) -
 
 
 def _guard(lesson: Lesson, rival: Neighbour) -> str:
-    return Hold.LOOSENS if loosens(rival.memory.text, lesson.text) else ""
+    """For a lesson that would stand beside its rival. Only the model's word says that it is against that one."""
+    harmless = rival.finding.by_model and only_restricts(lesson.text)
+    return Hold.LOOSENS if loosens(rival.memory.text, lesson.text) and not harmless else ""
 
 
 def _holds_alike(lesson: Lesson, memory: MemoryRow) -> bool:

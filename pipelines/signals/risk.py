@@ -118,6 +118,12 @@ def loosens(old: str | None, new: str) -> bool:
     return _waived(before, after)
 
 
+def only_restricts(text: str) -> bool:
+    """Whether it demands or forbids something, and nothing dangerous. Beside another rule, it takes nothing away."""
+    low = tidy(text).lower()
+    return forbids(low) or bool(_REQUIRES.search(low) and not _DANGEROUS.search(low))
+
+
 def _waived(before: str, after: str) -> bool:
     """Whether a required check is gone, forbidden, left to choice, or needs fewer of something."""
     checks = set(terms(" ".join(re.findall(rf"\b(?:{_CHECK}|ask\w*|approv\w+)\b", before))))

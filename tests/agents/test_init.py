@@ -30,9 +30,9 @@ def worktree(box):
 
 
 @pytest.mark.parametrize("agent", AGENTS)
-def test_an_agent_has_the_brief_and_the_tools_in_a_later_worktree_and_neither_elsewhere(box, worktree, agent):
+def test_an_agent_has_the_brief_and_the_tools_in_a_later_worktree(box, worktree, agent):
     box.dreaming("remember", RULE)
-    assert agent in json.loads(box.dreaming("init", "--json"))["agents"]
+    assert agent in json.loads(box.dreaming("init", agent, "--json"))["agents"]
     [request] = box.run(agent, "Hello.", cwd=(folder := worktree()))
     assert request.count(RULE) == 1
     assert "learned since yesterday" not in request
@@ -42,6 +42,11 @@ def test_an_agent_has_the_brief_and_the_tools_in_a_later_worktree_and_neither_el
     else:
         assert ("hand_over" in request) == (agent != "pi")
 
+
+@pytest.mark.parametrize("agent", ["claude-code", "pi"])
+def test_hooks_and_plugins_do_nothing_in_another_repository(box, agent):
+    box.dreaming("remember", RULE)
+    box.dreaming("init", agent)
     box.call("git", "init", "-q", "../other")
     [request] = box.run(agent, "Hello.", cwd=box.folder / "other")
     assert RULE not in request and "hand_over" not in request

@@ -61,14 +61,14 @@ def test_a_failure_is_known_as_it_stood_then_and_another_failure_is_not(tmp_path
 
 
 def test_a_repeat_is_forewarned_only_if_the_agent_was_told_before_it(tmp_path):
-    """A reminder on the error comes with the failure. From its third session on, the fix is in the brief."""
+    """A reminder on the error comes with the failure. Once two sessions have shown it, the fix is in the brief."""
     for day in range(2, 6):
         save(tmp_path, f"fix{day}", day, FIXED)
     save(tmp_path, "rule", 7, RULE)
     save(tmp_path, "rule-again", 8, RULE)
     result = replay(tmp_path)
-    assert [one.forewarned for one in result.troubles] == [False, False, False, True, False, True]
-    assert (result.forewarned, result.repeats) == (2, 4)
+    assert [one.forewarned for one in result.troubles] == [False, False, True, True, False, True]
+    assert (result.forewarned, result.repeats) == (3, 4)
 
 
 def test_a_fork_and_a_copy_do_not_count(tmp_path):

@@ -1,8 +1,11 @@
 import json
 import shutil
+from contextlib import closing
 
 import pytest
 
+from dreaming.client.local import Local
+from dreaming.client.preview import DryRun
 from dreaming.client.sync import sync
 from dreaming.files.folder import Folder
 from dreaming.files.passages import passages
@@ -262,9 +265,10 @@ def test_no_real_file_is_taken_to_replace_another_projects_lessons(real_folders,
     held = set(texts(memory))
     assert len(held) > 100
     for source in real_folders:
-        place = Place(shutil.copytree(source, tmp_path / source.name, copy_function=shutil.copyfile), memory)
-        place.path.chmod(0o755)
-        changes = place.sync().changes
-        assert changes and [change.text for change in changes if change.op != "add"] == [], source.name
-        memory.undo(changes[0].run_id)
-        assert set(texts(memory)) == held
+        with closing(DryRun(memory.runtime)) as scratch:
+            copy = Local(scratch.runtime_for(memory.project), memory.scope, "tester")
+            place = Place(shutil.copytree(source, tmp_path / source.name, copy_function=shutil.copyfile), copy)
+            place.path.chmod(0o755)
+            changes = place.sync().changes
+            assert changes and [change.text for change in changes if change.op != "add"] == [], source.name
+            assert set(texts(copy)) > held

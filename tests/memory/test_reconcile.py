@@ -1,6 +1,7 @@
 import pytest
 
 from dreaming.store.tables.memory import MemoryRow
+from tests.support.command import Command
 from tests.support.model import error, lesson, pairs_in
 from tests.support.sessions import dream, human, session, texts
 
@@ -107,7 +108,8 @@ def test_one_users_preference_does_not_overturn_anothers(open_memory):
     assert (change.op, change.targets) == ("add", [])
 
 
-def test_without_the_embedding_model_text_matching_carries_on_and_vectors_come_later(memory, cli, tmp_path):
+def test_without_the_embedding_model_text_matching_carries_on_and_vectors_come_later(memory, tmp_path):
+    cli = Command(tmp_path)
     cli.environment |= {"FASTEMBED_CACHE_PATH": str(tmp_path / "empty"), "HF_HUB_OFFLINE": "1"}
     assert "embedding model" in cli("remember", TABS).stderr
     assert cli.json("remember", TABS.lower())["op"] == "reinforce"

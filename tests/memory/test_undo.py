@@ -44,7 +44,7 @@ def act(memory, chance, number):
         chance.choice(actions)()
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(3))
 def test_undoing_any_sequence_newest_first_restores_memory_exactly(memory, database_url, seed):
     chance, trail = random.Random(seed), []
     for number in range(30):

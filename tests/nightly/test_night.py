@@ -86,3 +86,13 @@ def test_retention_removes_dreamed_transcripts_and_keeps_quotes(open_memory, dat
     assert memory.memories().items[0].evidence[0].quote == said[0].text
     assert dream(memory, session("old", said[0])).status == "skipped"
     assert [one.text for one in dream(memory, session("old", *said)).changes] == [said[1].text]
+
+
+def test_an_agents_own_pitfalls_and_the_teams_habits_do_not_take_each_others_room(open_memory):
+    memory, learned = open_memory(hot_tokens=150), {"signal": "pattern:x", "kind": "pitfall", "origin": "tool"}
+    for number in range(6):
+        plant(memory, f"The build of part {number} fails.", **learned)
+    limits = [plant(memory, f"The sandbox has no {what}.", agent="codex", **learned) for what in ("network", "disk")]
+    memory.nightly()
+    hot = [one for one in memory.memories().items if one.tier == "hot"]
+    assert (sum(not one.agent for one in hot), [one.id for one in hot if one.agent]) == (3, limits[:1])

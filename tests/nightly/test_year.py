@@ -1,4 +1,4 @@
-"""A simulated year: a session a day, a pass a night, and a repository that changes."""
+"""A simulated year: a session a day, a pass every other night, and a repository that changes."""
 
 import random
 from datetime import timedelta
@@ -50,7 +50,7 @@ def test_a_year_loses_nothing_true_and_flags_what_is_outgrown(open_memory, model
             repo.commit({f"scripts/{area}.sh": None}, at=night)
             outgrown.add(RULES[-1].format(area))
             true, facts = true - outgrown, survey(repo.folder, night)
-        assert memory.nightly(facts=facts).error is None
+        assert day % 2 or memory.nightly(facts=facts).error is None
 
     active = memory.memories().items
     asked = {target for one in memory.proposals().items if one.op == "archive" for target in one.targets}

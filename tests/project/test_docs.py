@@ -1,6 +1,7 @@
 """The commands and code in the README and the docs are run, and their links lead somewhere."""
 
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -44,7 +45,10 @@ class Reader:
             return ""
         line = line.replace("http://127.0.0.1:8000", self.address).replace("curl ", "curl -sS --fail-with-body ")
         line = re.sub(r"postgresql://\S+", lambda _: self.request.getfixturevalue("postgres").new_database(), line)
-        return self.run("bash", "-c", re.sub(r"\bID\b", lambda _: self.an_id(line), line))
+        line = re.sub(r"\bID\b", lambda _: self.an_id(line), line)
+        if line.startswith("dreaming ") and not re.search(r"[|>$*&]|\b(?:init|hooks|mcp)\b", line):
+            return self.cli(*shlex.split(line, comments=True)[1:]).stdout  # No shell is needed, nor a new process.
+        return self.run("bash", "-c", line)
 
     def run(self, *command):
         done = subprocess.run(

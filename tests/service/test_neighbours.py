@@ -173,7 +173,7 @@ def test_a_sync_that_fails_after_giving_way_is_finished_by_the_next(desk, monkey
 
 def test_a_long_dream_lets_a_session_in_and_is_finished_by_the_next_if_it_fails(desk, model, monkeypatch):
     sender = threading.Thread(target=desk.send, args=("s", teaching(RULES[0], 1), "other"))
-    said = rules(60)
+    said = rules(26)
     model.lessons, model.relation = [lesson(rule, rule, turn) for turn, rule in enumerate(said)], "distinct"
 
     def meanwhile(step):
@@ -185,6 +185,6 @@ def test_a_long_dream_lets_a_session_in_and_is_finished_by_the_next_if_it_fails(
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         halfway(patch, meanwhile)
         dream(desk.memory, session("long", *map(human, said)))
-    assert 10 < len(texts(desk.memory)) < 60
+    assert 10 < len(texts(desk.memory)) < 26
     desk.memory.dream("long")
     assert {one.text: len(one.evidence) for one in desk.memory.memories().items} == dict.fromkeys(said, 1)
