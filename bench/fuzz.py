@@ -116,12 +116,12 @@ def _check_block(text: str) -> None:
     assert text.startswith(parts.before)
     assert text.endswith(parts.after)
     assert parts.rows is not None or parts.own == text
-    lines.parse(parts.rows or [])
+    lines.parse(parts.rows or [], title := lines.TITLES["AGENTS.md"])
     written = lines.escape(clean(f"{text[:2000]} x"))
-    item = lines.Item(written, "m0123456789abcde", "1", lines.checksum(written))
-    again = block.split(parts.around(lines.render(lines.TITLES["AGENTS.md"], [item], 0, {})), "AGENTS.md")
+    item = lines.Item(written, "m0123456789abcde", "1", lines.checksum(written), title)
+    again = block.split(parts.around(lines.render([item], 0, {})), "AGENTS.md")
     assert again.before.startswith(parts.before) and again.after == parts.after
-    assert [(one.id, one.edited) for one in lines.parse(again.rows or [])[0]] == [(item.id, False)]
+    assert [(one.id, one.edited) for one in lines.parse(again.rows or [], title)[0]] == [(item.id, False)]
 
 
 def _damaged_notes(rng: random.Random) -> str:

@@ -219,9 +219,9 @@ def test_a_folder_is_listed_in_order_without_twins_or_repositories(tmp_path):
 
 
 @given(st.integers())
-@pytest.mark.parametrize("target", fuzz.READING)
+@pytest.mark.parametrize("target", fuzz.TARGETS)
 def test_damaged_input_is_read_or_refused_and_never_crashes(target, seed):
-    mutate, check = fuzz.READING[target]
+    mutate, check = fuzz.TARGETS[target]
     rng = random.Random(seed)
     for _ in range(5):
         check(mutate(rng))
