@@ -141,7 +141,7 @@ def _apply(applier: Applier, learned: _Learned) -> None:
     cited = {session for lesson in learned.lessons for session in lesson.sessions}
     kept = set(db.scalars(select(SessionRow.id).filter_by(project=project).where(SessionRow.id.in_(cited))))
     marked = update(ObservationRow).where(ObservationRow.id.in_(learned.examined)).values(examined=True)
-    whole = len(db.scalars(marked.returning(ObservationRow.id)).all()) == len(learned.examined) and cited == kept
+    whole = db.connection().execute(marked).rowcount == len(learned.examined) and cited == kept
     lessons = [lesson for lesson in learned.lessons if lesson.sessions <= kept]
     outcomes = [applier.place(lesson) for lesson in lessons]
     for lesson in lessons:

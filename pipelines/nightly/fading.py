@@ -78,7 +78,7 @@ def expire_transcripts(ledger: Ledger, days: int) -> int:
         SessionRow.project == ledger.project.name, SessionRow.dreamed_turns == SessionRow.turn_count
     )
     removal = dreamed.where(old, SessionRow.transcript.is_not(None)).values(transcript=None)
-    return len(ledger.db.scalars(removal.returning(SessionRow.id)).all()) if days else 0
+    return ledger.db.connection().execute(removal).rowcount if days else 0
 
 
 def _working_days(ledger: Ledger) -> list[datetime]:

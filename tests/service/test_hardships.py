@@ -138,7 +138,7 @@ def test_nothing_needs_the_returning_clause_which_sqlite_lacks_before_3_35():
     source = Path(leases.__file__).parents[1]
     files = [file for folder in (source, source / "pipelines", source / "worker") for file in folder.rglob("*.py")]
     assert len(files) > 100
-    assert [file.name for file in files if ".returning(" in file.read_text() and "pipelines" not in file.parts] == []
+    assert [file.name for file in files if ".returning(" in file.read_text()] == []
 
 
 def test_a_new_store_opens_no_file_that_is_open_already_as_windows_demands(tmp_path, monkeypatch):
