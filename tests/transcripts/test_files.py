@@ -130,7 +130,7 @@ def test_a_document_that_is_cut_off_is_read_up_to_there():
         b"user: root\nagent: ssh\n",
         b"\x89PNG" + bytes(99),
         b'{"role": "us',
-        zipped(b"hello"),
+        pytest.param(zipped(b"hello"), id="zip"),  # Its bytes hold the time, and workers must agree on ids.
     ],
     ids=lambda data: repr(data[:12]),
 )
