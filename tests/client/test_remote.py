@@ -139,3 +139,18 @@ def test_a_server_does_everything_that_a_store_does(service, project):
 def test_a_client_of_a_server_does_not_load_the_store():
     code = "import sys, dreaming; dreaming.Dreaming('a', url='http://a.test', token='t'); print(*sys.modules)"
     assert "sqlalchemy" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()
+
+
+@pytest.mark.parametrize(
+    ("known", "new", "waiting"),
+    [
+        ("Deploy from main, never from a branch.", "Deploys go through the pipeline.", 0),
+        ("The staging server listens on port 8080.", "The staging server does not listen on port 8080 any more.", 1),
+    ],
+)
+def test_remember_says_that_a_question_waits_only_if_one_does(remote_cli, project, known, new, waiting):
+    remote_cli("remember", known, "--project", project)
+    said = remote_cli("remember", new, "--project", project)
+    assert "learned" in said.stdout and "may bear on" in said.stdout
+    assert len(remote_cli.json("review", "list", "--project", project)) == waiting
+    assert said.stderr.count("A question waits") == waiting

@@ -83,7 +83,9 @@ def remember(
     answer(change, as_json, show.change)
     if given and change.state == State.APPLIED and not as_json:
         show.when_told(backend.memory(change.memory_id))
-    if change.state == State.PENDING or (change.op == "add" and change.targets):
+    beside_others = change.state == State.APPLIED and change.op == "add" and change.targets
+    disputed = beside_others and any(change.memory_id in one.targets for one in backend.proposals().items)
+    if change.state == State.PENDING or disputed:
         note("A question waits for a reviewer in `dreaming review`.")
 
 
